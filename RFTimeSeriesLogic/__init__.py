@@ -1,0 +1,37 @@
+"""Tissue typing from ultrasound RF time series."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Resolved on first use, so that Slicer's start-up and `rfts --help` import nothing heavy.
+_HOMES = {
+    "Acquisition": "core.acquisition",
+    "Box": "core.regions",
+    "InputError": "core.errors",
+    "Needle": "core.regions",
+    "Polygon": "core.regions",
+    "Pose": "core.pose",
+    "Recording": "core.recording",
+    "Status": "core.status",
+    "extract_features": "pipeline.extraction",
+    "load_model": "pipeline.model_file",
+    "load_recipe": "pipeline.recipe",
+    "map_likelihood": "mapping.likelihood",
+    "read_cohort": "studies.cohort",
+    "read_recording": "formats.recordings",
+    "save_model": "pipeline.model_file",
+    "train_model": "studies.training",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

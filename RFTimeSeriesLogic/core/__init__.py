@@ -1,0 +1,1 @@
+"""Recordings, geometry, regions, cells and feature tables: the types that all else shares."""

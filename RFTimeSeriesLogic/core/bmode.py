@@ -1,0 +1,75 @@
+"""B-mode: the envelope of a frame, in decibels, on a grid of true millimetres."""
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.geometry import Geometry
+from RFTimeSeriesLogic.core.grid import Grid, PlaneImage
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.samples import frame_of
+
+DYNAMIC_RANGE_DB = 55.0
+_PIXELS_ACROSS = 600
+_WHITE_PERCENTILE = 99.9
+
+
+def envelope(rf: np.ndarray) -> np.ndarray:
+    """The magnitude of the analytic signal along the last axis, after removing any DC offset."""
+    from scipy import fft
+
+    length = rf.shape[-1]
+    centred = np.nan_to_num(rf.astype(np.result_type(rf.dtype, np.float32)), copy=False, posinf=0, neginf=0)
+    centred -= centred.mean(-1, keepdims=True)
+    # Without padding, the bright first samples wrap round as a haze in the deepest ones.
+    padded = fft.next_fast_len(length + length // 4 + 64, real=True)
+    quadrature = fft.irfft(fft.rfft(centred, padded) * -1j, padded)[..., :length]
+    return np.hypot(centred, quadrature)
+
+
+class ScanConverter:
+    """Bilinear resampling from `(line, sample)` to a grid. Made once, it serves every frame."""
+
+    def __init__(self, geometry: Geometry, grid: Grid | None = None) -> None:
+        if grid is None:
+            outline = geometry.outline()
+            pixel_mm = float(f"{np.ptp(outline, axis=0).max() / _PIXELS_ACROSS:.1g}")
+            grid = Grid.covering(outline, (pixel_mm, pixel_mm))
+        self.grid = grid
+        centres = grid.centres()
+        self.imaged = geometry.covers(centres)
+        indices = np.array(geometry.indices_from_plane(centres[self.imaged]))
+        last = np.array([[geometry.lines - 1], [geometry.samples - 1]])
+        indices = np.clip(indices, 0, last)
+        before = indices.astype(int)
+        after = np.minimum(before + 1, last)
+        self._corners = [line[0] * geometry.samples + at[1] for line in (before, after) for at in (before, after)]
+        across, along = (indices - before).astype(np.float32)
+        self._weights = [a * b for a in (1 - across, across) for b in (1 - along, along)]
+
+    def __call__(self, frame: np.ndarray) -> PlaneImage:
+        """Float32 on the grid; 0 outside the field."""
+        image = np.zeros(self.grid.shape, np.float32)
+        flat = frame.ravel()
+        image[self.imaged] = sum(flat[at] * weight for at, weight in zip(self._corners, self._weights, strict=True))
+        return PlaneImage(image, self.grid)
+
+
+class BMode:
+    """8-bit B-mode images of a recording's frames, all on the brightness scale of its first valid frame."""
+
+    def __init__(self, recording: Recording, grid: Grid | None = None) -> None:
+        self._recording = recording
+        self._converter = ScanConverter(recording.geometry, grid)
+        self._first_valid = int(np.argmax(recording.valid_frames))
+        self._first_envelope = envelope(frame_of(recording.samples, self._first_valid))
+        self._white = float(np.percentile(self._first_envelope[:, ::4], _WHITE_PERCENTILE)) or 1.0
+
+    def image(self, frame: int | None = None) -> PlaneImage:
+        """One frame; by default the first valid one."""
+        if frame is None or frame == self._first_valid:
+            amplitude = self._first_envelope
+        else:
+            amplitude = envelope(frame_of(self._recording.samples, frame))
+        black = 10 ** (-DYNAMIC_RANGE_DB / 20)
+        grey = 255 * (1 + 20 / DYNAMIC_RANGE_DB * np.log10(np.clip(amplitude / self._white, black, 1)))
+        converted = self._converter(grey)
+        return PlaneImage(np.rint(converted.values).astype(np.uint8), converted.grid)

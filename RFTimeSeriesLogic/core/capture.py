@@ -1,0 +1,68 @@
+"""What a file holds, before anything is derived from it."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.acquisition import Acquisition
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.pose import Pose
+from RFTimeSeriesLogic.core.samples import ALL, Samples
+
+_FINGERPRINT_FRAMES = 8
+_FINGERPRINT_LINES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """Samples as stored, real RF or complex IQ, with whatever is known about them. Values may still be missing.
+
+    Attributes:
+        samples: `(frame, line, sample)`; sample 0 is nearest the probe, and lines run towards positive x.
+        source: Names the data in messages; usually its path. Never stored in a model.
+        frame_times_s: `(frame,)` seconds from any origin, where the source has timestamps.
+        valid_frames: `(frame,)` booleans, where the source marks frames as bad.
+        notes: What the reader decided or found, in words for the user.
+    """
+
+    samples: Samples
+    acquisition: Acquisition
+    source: str = "The recording"
+    frame_times_s: np.ndarray | None = None
+    valid_frames: np.ndarray | None = None
+    pose: Pose = field(default_factory=Pose)
+    simulated: bool = False
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        shape = self.samples.shape
+        if len(shape) != 3 or 0 in shape:
+            raise InputError(f"{self.source}: samples must be (frame, line, sample) and not empty, but are {shape}.")
+        if self.samples.dtype.kind not in "iufc":
+            raise InputError(f"{self.source}: samples must be numbers, but are {self.samples.dtype}.")
+        for name, values in (("times", self.frame_times_s), ("validity flags", self.valid_frames)):
+            if values is not None and values.shape != shape[:1]:
+                raise InputError(f"{self.source}: there are {shape[0]} frames but {values.size} frame {name}.")
+
+    @property
+    def is_iq(self) -> bool:
+        return self.samples.dtype.kind == "c"
+
+    def missing(self) -> list[str]:
+        """The acquisition keys that are needed for geometry or for features and are not stated."""
+        frames, lines, _ = self.samples.shape
+        keys = self.acquisition.missing_for_geometry(lines)
+        if frames > 1 and self.acquisition.frame_rate_hz is None:
+            keys.append("frame_rate_hz")
+        if self.is_iq and self.acquisition.demodulation_frequency_mhz is None:
+            keys.append("demodulation_frequency_mhz")
+        return keys
+
+    def fingerprint(self) -> str:
+        """A hash of a few lines of the first valid frames: the same in any container, number type or shortened copy."""
+        first = 0 if self.valid_frames is None else int(np.argmax(self.valid_frames))
+        step = max(self.samples.shape[1] // _FINGERPRINT_LINES, 1)
+        values = self.samples[first : first + _FINGERPRINT_FRAMES, step // 2 :: step, ALL]
+        # Adding zero turns -0.0 into 0.0.
+        return hashlib.sha256(np.ascontiguousarray(values, "<c8" if self.is_iq else "<f4") + 0).hexdigest()

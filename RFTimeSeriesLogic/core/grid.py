@@ -1,0 +1,79 @@
+"""Regular grids in the image plane, for cells and for pictures alike."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.pose import Pose
+
+MOST_ELEMENTS = 16_000_000
+
+
+def rotation(angle_rad: float) -> np.ndarray:
+    """2 x 2; its rows are the x and z axes after turning x towards z by the angle."""
+    cos, sin = np.cos(angle_rad), np.sin(angle_rad)
+    return np.array([[cos, sin], [-sin, cos]])
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rectangles in rows and columns. Unrotated, columns run along x and rows along z.
+
+    Attributes:
+        corner: Plane mm `(x, z)` of the outer corner, not the centre, of element (0, 0).
+        step_mm: An element's width and height.
+        shape: Rows, columns.
+        angle_rad: The turn of the columns' axis from x towards z.
+    """
+
+    corner: tuple[float, float]
+    step_mm: tuple[float, float]
+    shape: tuple[int, int]
+    angle_rad: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.shape[0] * self.shape[1] > MOST_ELEMENTS:
+            raise InputError(
+                f"A grid of {self.shape[1]} x {self.shape[0]} steps of {self.step_mm[0]:g} mm is more than the limit "
+                f"of {MOST_ELEMENTS:,}. Check the units of the region, the cell size and the acquisition."
+            )
+
+    @classmethod
+    def covering(cls, points_xz: np.ndarray, step_mm: tuple[float, float], anchor_x: float = 0.0) -> "Grid":
+        """The smallest upright grid around the points (n, 2) that has edges on `x = anchor_x` and `z = 0`."""
+        steps = (points_xz - (anchor_x, 0)) / step_mm
+        first = np.floor(steps.min(0) + 1e-9)
+        columns, rows = np.maximum(np.ceil(steps.max(0) - 1e-9) - first, 1)
+        x, z = first * step_mm + (anchor_x, 0)
+        return cls((float(x), float(z)), step_mm, (int(rows), int(columns)))
+
+    def plane_from_indices(self, row: ArrayLike, column: ArrayLike) -> np.ndarray:
+        """(..., 2) plane mm of fractional indices; whole numbers are the centres of elements."""
+        steps = np.stack(np.broadcast_arrays(column, row), -1) + 0.5
+        return steps * self.step_mm @ rotation(self.angle_rad) + self.corner
+
+    def indices_from_plane(self, points_xz: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """The fractional row and column of each point (..., 2)."""
+        steps = (np.asarray(points_xz, float) - self.corner) @ rotation(self.angle_rad).T / self.step_mm - 0.5
+        return steps[..., 1], steps[..., 0]
+
+    def centres(self) -> np.ndarray:
+        """(rows, columns, 2) plane mm."""
+        return self.plane_from_indices(*np.indices(self.shape, sparse=True))
+
+    def lps_from_voxel(self, pose: Pose) -> np.ndarray:
+        """4 x 4, from the voxel index `(column, row, 0)` of a one-slice volume, 1 mm thick, to LPS mm."""
+        plane_from_voxel = np.eye(4)
+        plane_from_voxel[:2, :2] = rotation(self.angle_rad).T * self.step_mm
+        plane_from_voxel[:2, 3] = self.plane_from_indices(0, 0)
+        return pose.matrix @ plane_from_voxel
+
+
+@dataclass(frozen=True, eq=False)
+class PlaneImage:
+    """A `(row, column)` array on a grid."""
+
+    values: np.ndarray
+    grid: Grid

@@ -1,0 +1,117 @@
+"""Beamformed RF from a probe held still, placed in millimetres."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.acquisition import Acquisition
+from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.geometry import Geometry, geometry_of
+from RFTimeSeriesLogic.core.pose import Pose
+from RFTimeSeriesLogic.core.remodulation import RemodulatedSamples
+from RFTimeSeriesLogic.core.samples import FrameWindow, Samples
+from RFTimeSeriesLogic.core.saturation import Limits, converter_limits
+
+# Any carrier gives the right envelope, so IQ whose carrier is unknown still has a B-mode.
+_STAND_IN_CARRIER = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Real RF with its geometry.
+
+    Attributes:
+        capture: The data as it was stored, with all its frames, and its provenance.
+        frames: Which of the capture's frames this recording holds.
+    """
+
+    capture: Capture
+    frames: range
+    geometry: Geometry
+    _rf: Samples
+
+    @classmethod
+    def from_capture(cls, capture: Capture) -> "Recording":
+        """Raises `MissingAcquisitionError` where the geometry is not stated."""
+        frames, lines, length = capture.samples.shape
+        stated = capture.acquisition
+        geometry = geometry_of(stated, lines, length, capture.source)
+        rf = capture.samples
+        if capture.is_iq:
+            iq_rate_mhz = stated.sound_mm_per_us / (2 * geometry.sample_spacing_mm)
+            carrier_mhz = stated.demodulation_frequency_mhz or _STAND_IN_CARRIER * iq_rate_mhz
+            rf = RemodulatedSamples(rf, carrier_mhz / iq_rate_mhz, converter_limits(rf, stated.clip_level))
+            geometry = replace(geometry, samples=rf.shape[2], sample_spacing_mm=geometry.sample_spacing_mm / rf.factor)
+        return cls(capture, range(frames), geometry, rf)
+
+    @classmethod
+    def from_array(cls, samples: Samples, pose: Pose | None = None, **acquisition: float) -> "Recording":
+        """A recording of a `(frame, line, sample)` array, real or complex, which is not copied."""
+        stated = Acquisition.from_mapping(acquisition, "The recording")
+        return cls.from_capture(Capture(samples, stated, pose=pose or Pose()))
+
+    @property
+    def samples(self) -> Samples:
+        """Real RF, `(frame, line, sample)`."""
+        if isinstance(self._rf, np.ndarray):
+            return self._rf[self._frame_slice]
+        return FrameWindow(self._rf, self.frames)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return (len(self.frames), self.geometry.lines, self.geometry.samples)
+
+    @cached_property
+    def acquisition(self) -> Acquisition:
+        """The values that describe `samples`: the sampling frequency is always stated, and is that of the RF."""
+        stated = self.capture.acquisition
+        return replace(
+            stated,
+            sampling_frequency_mhz=round(stated.sound_mm_per_us / (2 * self.geometry.sample_spacing_mm), 9),
+            frame_rate_hz=stated.frame_rate_hz and stated.frame_rate_hz / self.frames.step,
+            depth_mm=None,
+            axes=None,
+        )
+
+    @cached_property
+    def converter_limits(self) -> Limits:
+        """Samples at or beyond these are clipped."""
+        if isinstance(self._rf, RemodulatedSamples):
+            return self._rf.limits
+        return converter_limits(self.samples, self.acquisition.clip_level)
+
+    @property
+    def source(self) -> str:
+        return self.capture.source
+
+    @property
+    def pose(self) -> Pose:
+        return self.capture.pose
+
+    @property
+    def frame_times_s(self) -> np.ndarray | None:
+        times = self.capture.frame_times_s
+        return None if times is None else times[self._frame_slice]
+
+    @property
+    def valid_frames(self) -> np.ndarray:
+        valid = self.capture.valid_frames
+        return np.ones(len(self.frames), bool) if valid is None else valid[self._frame_slice]
+
+    def with_pose(self, pose: Pose) -> "Recording":
+        return replace(self, capture=replace(self.capture, pose=pose))
+
+    def select_frames(self, frames: slice) -> "Recording":
+        """Some of the frames, without copying. Unlike a plain slice, it refuses to run past the end."""
+        count = len(self.frames)
+        kept = self.frames[frames] if (frames.step is None or frames.step > 0) else range(0)
+        if not kept or max(abs(frames.start or 0), abs(frames.stop or 0)) > count:
+            asked = ":".join("" if bound is None else str(bound) for bound in (frames.start, frames.stop))
+            raise InputError(f"{self.source}: frames {asked} were asked for, but it has frames 0:{count}.")
+        return replace(self, frames=kept)
+
+    @property
+    def _frame_slice(self) -> slice:
+        return slice(self.frames.start, self.frames.stop, self.frames.step)

@@ -1,0 +1,171 @@
+"""Parts of the image plane, in plane mm, and the grid on which each is tiled."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.geometry import Geometry
+from RFTimeSeriesLogic.core.grid import Grid, rotation
+
+Point = tuple[float, float]
+CellSize = tuple[float, float]
+
+NEEDLE_LENGTH_MM = 10.0
+NEEDLE_WIDTH_MM = 2.0
+# A box dragged to 3.9999 mm is meant to be 4 mm.
+_SIZE_SLACK_MM = 1e-3
+_OUTLINE_STEP_MM = (0.1, 0.1)
+
+
+class Region(Protocol):
+    def layout(self, geometry: Geometry, cell_mm: CellSize) -> tuple[Grid, np.ndarray]:
+        """The grid of cells, and a boolean `(row, column)` array of those that belong to the region."""
+
+    def outlines(self, geometry: Geometry) -> list[np.ndarray]:
+        """The region's border as closed paths, each (n, 2) plane mm."""
+
+
+@dataclass(frozen=True)
+class WholeFrame:
+    """Every whole cell in the field, on a grid anchored at x = 0, z = 0. A single line gets one column, centred."""
+
+    def layout(self, geometry: Geometry, cell_mm: CellSize) -> tuple[Grid, np.ndarray]:
+        if geometry.lines == 1:
+            line = geometry.plane_from_indices(0, np.array([0, geometry.samples]))
+            grid = Grid.covering(line, cell_mm, anchor_x=line[0, 0] - cell_mm[0] / 2)
+        else:
+            grid = Grid.covering(geometry.outline(), cell_mm)
+        return grid, imaged_cells(grid, geometry)
+
+    def outlines(self, geometry: Geometry) -> list[np.ndarray]:
+        return [geometry.outline()]
+
+
+@dataclass(frozen=True)
+class Box:
+    """A lesion box, tiled from `corner` along its own axes, which are turned from x towards z by `angle_deg`."""
+
+    corner: Point
+    size_mm: tuple[float, float]
+    angle_deg: float = 0.0
+
+    @classmethod
+    def between(cls, x0: float, z0: float, x1: float, z1: float) -> "Box":
+        """The upright box with two opposite corners, in either order."""
+        return cls((min(x0, x1), min(z0, z1)), (abs(x1 - x0), abs(z1 - z0)))
+
+    def layout(self, geometry: Geometry, cell_mm: CellSize) -> tuple[Grid, np.ndarray]:
+        grid = Grid(self.corner, cell_mm, _whole_cells(self.size_mm, cell_mm), math.radians(self.angle_deg))
+        return grid, np.ones(grid.shape, bool)
+
+    def outlines(self, geometry: Geometry) -> list[np.ndarray]:
+        unit = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
+        return [unit * self.size_mm @ rotation(math.radians(self.angle_deg)) + self.corner]
+
+
+@dataclass(frozen=True)
+class Needle:
+    """A strip along a needle's path, centred on the path's nearest point to `target`, or else on its midpoint."""
+
+    start: Point
+    end: Point
+    target: Point | None = None
+    length_mm: float = NEEDLE_LENGTH_MM
+    width_mm: float = NEEDLE_WIDTH_MM
+
+    def __post_init__(self) -> None:
+        if math.dist(self.start, self.end) < _SIZE_SLACK_MM:
+            raise InputError("The needle's two ends are the same point in the image plane. Draw it along its path.")
+
+    def layout(self, geometry: Geometry, cell_mm: CellSize) -> tuple[Grid, np.ndarray]:
+        rows, columns = _whole_cells((self.width_mm, self.length_mm), cell_mm)
+        return self._strip(columns * cell_mm[0], rows * cell_mm[1]).layout(geometry, cell_mm)
+
+    def outlines(self, geometry: Geometry) -> list[np.ndarray]:
+        return self._strip(self.width_mm, self.length_mm).outlines(geometry)
+
+    def _strip(self, width_mm: float, length_mm: float) -> Box:
+        """Rows run from the needle's start to its end."""
+        start, end = np.array(self.start), np.array(self.end)
+        along = (end - start) / np.linalg.norm(end - start)
+        centre = (start + end) / 2 if self.target is None else start + along * ((self.target - start) @ along)
+        angle = math.atan2(-along[0], along[1])
+        x, z = centre - np.array([width_mm, length_mm]) / 2 @ rotation(angle)
+        return Box((float(x), float(z)), (width_mm, length_mm), math.degrees(angle))
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """The cells of the whole frame whose centres pass `contains`, which takes (n, 2) plane mm and gives (n,) bools."""
+
+    contains: Callable[[np.ndarray], np.ndarray]
+
+    @classmethod
+    def on_rf_grid(cls, inside: np.ndarray, geometry: Geometry) -> "Mask":
+        """From a boolean `(line, sample)` array. Its samples may be a resampling of the recording's, as for IQ."""
+
+        def contains(points: np.ndarray) -> np.ndarray:
+            line, sample = geometry.indices_from_plane(points)
+            nearest = np.rint([line, sample * inside.shape[1] / geometry.samples]).astype(int)
+            return geometry.covers(points) & inside.flat[np.ravel_multi_index(tuple(nearest), inside.shape, "clip")]
+
+        return cls(contains)
+
+    def layout(self, geometry: Geometry, cell_mm: CellSize) -> tuple[Grid, np.ndarray]:
+        grid, imaged = WholeFrame().layout(geometry, cell_mm)
+        return grid, imaged & self._on(grid)
+
+    def outlines(self, geometry: Geometry) -> list[np.ndarray]:
+        from contourpy import contour_generator
+
+        grid = Grid.covering(geometry.outline(), _OUTLINE_STEP_MM)
+        contours = contour_generator(z=np.pad(self._on(grid), 1).astype(float)).lines(0.5)
+        return [grid.plane_from_indices(*(np.asarray(path).T[::-1] - 1)) for path in contours]
+
+    def _on(self, grid: Grid) -> np.ndarray:
+        return self.contains(grid.centres().reshape(-1, 2)).reshape(grid.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Polygon:
+    """A closed curve through `vertices`, (n, 2) plane mm: the cells of the whole frame whose centres lie inside."""
+
+    vertices: np.ndarray
+
+    def layout(self, geometry: Geometry, cell_mm: CellSize) -> tuple[Grid, np.ndarray]:
+        return Mask(self.contains).layout(geometry, cell_mm)
+
+    def outlines(self, geometry: Geometry) -> list[np.ndarray]:
+        return [np.concatenate([self.vertices, self.vertices[:1]])]
+
+    def contains(self, points: np.ndarray) -> np.ndarray:
+        """By the even-odd rule."""
+        x, z = points.T
+        inside = np.zeros(len(points), bool)
+        for (x0, z0), (x1, z1) in zip(self.vertices, np.roll(self.vertices, -1, axis=0), strict=True):
+            if z0 != z1:
+                inside ^= ((z0 > z) != (z1 > z)) & (x < x0 + (z - z0) * (x1 - x0) / (z1 - z0))
+        return inside
+
+
+def imaged_cells(grid: Grid, geometry: Geometry) -> np.ndarray:
+    """Which cells, `(row, column)`, lie wholly in the field. A single line need only pass near a cell's middle."""
+    row, column = np.indices(grid.shape, sparse=True)
+    corners = np.array([grid.plane_from_indices(row + v, column + u) for v in (-0.5, 0.5) for u in (-0.5, 0.5)])
+    if geometry.lines == 1:
+        corners[..., 0] = corners[..., 0].mean(0)
+    return geometry.covers(corners).all(0)
+
+
+def _whole_cells(size_mm: tuple[float, float], cell_mm: CellSize) -> tuple[int, int]:
+    columns, rows = (math.floor((size + _SIZE_SLACK_MM) / cell) for size, cell in zip(size_mm, cell_mm, strict=True))
+    if min(rows, columns) < 1:
+        raise InputError(
+            f"The region is {size_mm[0]:.3g} x {size_mm[1]:.3g} mm, too small for one cell of "
+            f"{cell_mm[0]:g} x {cell_mm[1]:g} mm. Make it larger."
+        )
+    return rows, columns

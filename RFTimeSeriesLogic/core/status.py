@@ -1,0 +1,16 @@
+"""Why a cell has, or lacks, a value."""
+
+from enum import IntEnum
+
+
+class Status(IntEnum):
+    OK = 0
+    OUTSIDE_IMAGE = 1
+    CLIPPED = 2
+    NO_SIGNAL = 3
+    UNLIKE_TRAINING = 4
+
+    @property
+    def word(self) -> str:
+        """As tables and summaries spell it."""
+        return self.name.lower()

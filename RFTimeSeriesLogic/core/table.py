@@ -1,0 +1,56 @@
+"""Features in rows and columns: all that learning, validation and reports see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.status import Status
+
+Unit = Literal["cell", "region", "voxel"]
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureTable:
+    """One row for each unit.
+
+    Attributes:
+        values: (rows, columns) float64; NaN in a row that has no value.
+        status: (rows,) `Status` codes.
+        keys: (rows,) arrays that say where a row came from: `x_mm` and `z_mm` of its centre in the image plane and,
+            in a cohort, its `patient`, `recording`, `region` and `label`.
+    """
+
+    unit: Unit
+    columns: tuple[str, ...]
+    values: np.ndarray
+    status: np.ndarray
+    keys: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        """A feature or a key, by name."""
+        return self.values[:, self.columns.index(name)] if name in self.columns else self.keys[name]
+
+    @property
+    def usable(self) -> np.ndarray:
+        return self.status == Status.OK
+
+    def matrix(self, columns: Sequence[str]) -> np.ndarray:
+        """(rows, len(columns)), in the order given."""
+        return self.values[:, [self.columns.index(name) for name in columns]]
+
+    def rows(self, chosen: np.ndarray) -> "FeatureTable":
+        keys = {name: values[chosen] for name, values in self.keys.items()}
+        return FeatureTable(self.unit, self.columns, self.values[chosen], self.status[chosen], keys)
+
+    @staticmethod
+    def stacked(tables: Sequence["FeatureTable"]) -> "FeatureTable":
+        """The rows of tables that have the same columns and keys."""
+        first = tables[0]
+        keys = {name: np.concatenate([table.keys[name] for table in tables]) for name in first.keys}
+        values = np.concatenate([table.values for table in tables])
+        return FeatureTable(first.unit, first.columns, values, np.concatenate([t.status for t in tables]), keys)

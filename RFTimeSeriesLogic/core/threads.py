@@ -1,0 +1,39 @@
+"""Spreading NumPy work over the cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+from RFTimeSeriesLogic.core.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count() -> int:
+    """`RFTS_THREADS` if it is set, else the cores that this process may use."""
+    if stated := os.environ.get("RFTS_THREADS"):
+        if not stated.isdecimal() or int(stated) < 1:
+            raise InputError(f"RFTS_THREADS is {stated!r}. Set it to a whole number from 1, or unset it.")
+        return int(stated)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """The results in the items' order. BLAS is held to one thread meanwhile, since its own would fight ours."""
+    threads = min(thread_count(), len(items))
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        if threads <= 1:
+            return [work(item) for item in items]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(work, items))
+
+
+@cache
+def _thread_pools() -> Any:
+    """Finding the pools walks every loaded library, which is slow inside Slicer."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

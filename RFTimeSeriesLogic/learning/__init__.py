@@ -1,0 +1,1 @@
+"""Estimators, folds and statistics. Knows arrays, not ultrasound."""

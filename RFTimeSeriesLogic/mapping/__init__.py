@@ -1,0 +1,1 @@
+"""Likelihood maps, feature maps and their pictures."""

@@ -1,0 +1,1 @@
+"""Recipes, feature extraction, and the model with its file."""

@@ -1,0 +1,1 @@
+"""Checks of whether a recording can be trusted."""

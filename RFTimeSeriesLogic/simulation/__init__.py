@@ -1,0 +1,1 @@
+"""Simulated RF time series with known truth."""

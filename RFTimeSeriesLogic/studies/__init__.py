@@ -1,0 +1,1 @@
+"""Cohorts, and the work that is done on them."""
