@@ -1,0 +1,84 @@
+"""An organ and its lesion, drawn to fit the field of a probe."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.regions import Point
+from RFTimeSeriesLogic.simulation.breast import Breast
+from RFTimeSeriesLogic.simulation.chance import Traits
+from RFTimeSeriesLogic.simulation.checks import number_from, whole_number
+from RFTimeSeriesLogic.simulation.lesions import SMALLEST_RADIUS_MM, Lesion, draw_lesion
+from RFTimeSeriesLogic.simulation.probes import LINEAR, TRANSRECTAL, Probe
+from RFTimeSeriesLogic.simulation.prostate import Prostate
+from RFTimeSeriesLogic.simulation.tissues import TissueMap
+
+Organ = Literal["breast", "prostate"]
+ORGANS: dict[str, tuple[type[Breast] | type[Prostate], Probe]] = {
+    "breast": (Breast, LINEAR),
+    "prostate": (Prostate, TRANSRECTAL),
+}
+_FEWEST_LINES, _FEWEST_SAMPLES = 8, 400
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """An organ, shrunk by `scale` to fit a shallow field, and a lesion in true plane mm."""
+
+    organ: Breast | Prostate
+    scale: float
+    lesion: Lesion
+
+    def tissue_at(self, x: np.ndarray, z: np.ndarray) -> TissueMap:
+        tissue = self.organ.tissue_at(x / self.scale, z / self.scale)
+        self.lesion.paint(tissue, x, z)
+        return tissue
+
+
+def probe_for(organ: str, lines: int | None = None, samples: int | None = None) -> Probe:
+    """The organ's probe. `lines` spread over the same width; `samples` set the depth."""
+    if organ not in ORGANS:
+        raise InputError(f"The organ {organ!r} cannot be simulated. Choose {' or '.join(ORGANS)}.")
+    probe = ORGANS[organ][1]
+    return replace(
+        probe,
+        lines=probe.lines if lines is None else whole_number("lines", lines, _FEWEST_LINES),
+        samples=probe.samples if samples is None else whole_number("samples", samples, _FEWEST_SAMPLES),
+    )
+
+
+def draw_body(
+    organ: Organ,
+    probe: Probe,
+    organ_traits: Traits,
+    lesion_traits: Traits,
+    mean_activity: float,
+    centre: Point | None,
+    radius_mm: float | None,
+) -> Body:
+    """A `centre` (plane mm) or `radius_mm` that is given takes the place of the drawn one."""
+    kind, full_size = ORGANS[organ]
+    normal, scale = kind(organ_traits), min(probe.samples / full_size.samples, 1)
+    (x, z), radius = normal.lesion_site(lesion_traits)
+    centre = (x * scale, z * scale) if centre is None else _checked_centre(centre, probe)
+    radius = max(radius * scale, SMALLEST_RADIUS_MM) if radius_mm is None else radius_mm
+    radius = number_from("lesion_radius_mm", radius, SMALLEST_RADIUS_MM)
+    return Body(normal, scale, draw_lesion(lesion_traits, centre, radius, mean_activity))
+
+
+def _checked_centre(centre: Point, probe: Probe) -> Point:
+    try:
+        x, z = (float(value) for value in centre)
+    except (TypeError, ValueError):
+        raise InputError(f"lesion_centre is {centre!r}. Give x and z in plane mm, such as (-4, 15).") from None
+    around = np.array([x, z]) + SMALLEST_RADIUS_MM * np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
+    if not (np.isfinite(around).all() and probe.geometry.covers(around).all()):
+        outline = probe.geometry.outline()
+        (left, top), (right, bottom) = outline.min(0), outline.max(0)
+        raise InputError(
+            f"lesion_centre ({x:g}, {z:g}) is not {SMALLEST_RADIUS_MM:g} mm inside the field, which spans "
+            f"x = {left:.1f} to {right:.1f} mm and z = {top:.1f} to {bottom:.1f} mm. Move it towards the middle."
+        )
+    return x, z

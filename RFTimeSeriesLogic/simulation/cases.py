@@ -1,0 +1,111 @@
+"""One simulated recording, with its true masks and the region that a clinician would mark."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.core.geometry import Geometry
+from RFTimeSeriesLogic.core.grid import Grid, PlaneImage
+from RFTimeSeriesLogic.core.pose import Pose
+from RFTimeSeriesLogic.core.regions import Box, Needle, Point
+from RFTimeSeriesLogic.simulation.bodies import Organ, draw_body, probe_for
+from RFTimeSeriesLogic.simulation.chance import Traits, stream
+from RFTimeSeriesLogic.simulation.checks import number_from, whole_number
+from RFTimeSeriesLogic.simulation.hand import draw_hand_path
+from RFTimeSeriesLogic.simulation.patients import draw_patient
+from RFTimeSeriesLogic.simulation.prostate import Prostate
+from RFTimeSeriesLogic.simulation.scanner import Scene, record
+from RFTimeSeriesLogic.simulation.tissues import MALIGNANT_ACTIVITY
+
+_MASK_STEP_MM = (0.1, 0.1)
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A recording and the truth about its first frame.
+
+    Attributes:
+        label: "benign" or "malignant".
+        region: A box within a breast lesion, or a needle through a prostate lesion; plane mm.
+        lesion: `(line, sample)` booleans.
+        lesion_mask: Uint8, 1 inside, on an upright grid of 0.1 mm that covers the field.
+        gland: The prostate within its capsule, like `lesion`; None for a breast.
+        gland_mask: The same, like `lesion_mask`.
+    """
+
+    capture: Capture
+    label: str
+    region: Box | Needle
+    lesion: np.ndarray
+    lesion_mask: PlaneImage
+    gland: np.ndarray | None = None
+    gland_mask: PlaneImage | None = None
+
+
+def simulate_case(
+    organ: Organ,
+    malignant: bool,
+    seed: int,
+    *,
+    signal: bool = True,
+    typical: bool = False,
+    frames: int = 128,
+    lines: int | None = None,
+    samples: int | None = None,
+    lesion_centre: Point | None = None,
+    lesion_radius_mm: float | None = None,
+    hand_motion: float = 1.0,
+    pose: Pose | None = None,
+    patient_seed: int | None = None,
+) -> Case:
+    """A breast under a linear probe, or a prostate under a convex transrectal one.
+
+    One seed gives twins for the two classes: their first frames are equal, and only the later ones differ.
+
+    Args:
+        signal: False makes a malignant lesion behave as a benign one, so the label says nothing of the samples.
+        typical: Puts the patient and the lesion at their population's centre, for a clear-cut case.
+        lines: From 8. They span the same width, so fewer give a coarser image.
+        samples: From 400. They set the depth, and the anatomy shrinks to fit a shallow field.
+        lesion_centre: Plane mm `(x, z)`; drawn if None.
+        lesion_radius_mm: From 1.5; drawn if None.
+        hand_motion: Multiplies the movement of a steady hand; 0 clamps the probe.
+        pose: Places the plane in the patient. It does not change the samples.
+        patient_seed: Cases that share it share the patient's traits and organ; `seed` if None.
+    """
+    probe = probe_for(organ, lines, samples)
+    seed = whole_number("seed", seed, 0)
+    patient_seed = seed if patient_seed is None else whole_number("patient_seed", patient_seed, 0)
+    times_s = np.arange(whole_number("frames", frames, 1)) / probe.frame_rate_hz
+    hand = draw_hand_path(stream(seed, "hand"), times_s, number_from("hand_motion", hand_motion, 0))
+    patient = draw_patient(Traits(stream(patient_seed, "patient"), typical))
+    body = draw_body(
+        organ,
+        probe,
+        Traits(stream(patient_seed, "organ"), typical),
+        Traits(stream(seed, "lesion"), typical),
+        MALIGNANT_ACTIVITY if malignant and signal else 0.0,
+        lesion_centre,
+        lesion_radius_mm,
+    )
+    rf = record(Scene(probe, body, patient, hand, seed))
+    capture = Capture(rf, probe.acquisition, f"The simulated {organ}", pose=pose or Pose(), simulated=True)
+
+    label, geometry, normal = "malignant" if malignant else "benign", probe.geometry, body.organ
+    lesion = _masks(body.lesion.contains, geometry)
+    if isinstance(normal, Prostate):
+        gland = _masks(lambda x, z: normal.gland_contains(x / body.scale, z / body.scale), geometry)
+        return Case(capture, label, body.lesion.needle_through(geometry), *lesion, *gland)
+    return Case(capture, label, body.lesion.box_within(geometry), *lesion)
+
+
+def _masks(
+    contains: Callable[[np.ndarray, np.ndarray], np.ndarray], geometry: Geometry
+) -> tuple[np.ndarray, PlaneImage]:
+    """A shape on the RF's own grid, and as an image."""
+    on_rf = geometry.plane_from_indices(*np.indices((geometry.lines, geometry.samples), sparse=True))
+    grid = Grid.covering(geometry.outline(), _MASK_STEP_MM)
+    image = contains(*np.moveaxis(grid.centres(), -1, 0)).astype(np.uint8)
+    return contains(*np.moveaxis(on_rf, -1, 0)), PlaneImage(image, grid)

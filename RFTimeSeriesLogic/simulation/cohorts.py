@@ -1,0 +1,41 @@
+"""Simulated patients, with as many benign recordings as malignant ones."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from RFTimeSeriesLogic.simulation.bodies import Organ, probe_for
+from RFTimeSeriesLogic.simulation.cases import Case, simulate_case
+from RFTimeSeriesLogic.simulation.chance import stream
+from RFTimeSeriesLogic.simulation.checks import whole_number
+
+
+def simulate_cohort(
+    organ: Organ, patients: int, seed: int, *, signal: bool = True, **options: Any
+) -> Iterator[tuple[str, str, Case]]:
+    """The patient's id, the recording's name and the case, such as `("p01", "core2", case)`, made one at a time.
+
+    A breast patient has one `lesion`; an odd count leaves one more benign. A prostate patient has `core1` and
+    `core2`, and at least half of the patients have one of each class. `options` go to `simulate_case`.
+    """
+    probe_for(organ)
+    patients, seed = whole_number("patients", patients, 1), whole_number("seed", seed, 0)
+
+    def cases() -> Iterator[tuple[str, str, Case]]:
+        for index in range(patients):
+            patient = f"p{index + 1:0{max(len(str(patients)), 2)}}"
+            recordings = _malignancy_by_recording(organ, index, patients)
+            patient_seed, *seeds = stream(seed, "cohort", index).integers(2**63, size=len(recordings) + 1).tolist()
+            for (name, malignant), own_seed in zip(recordings.items(), seeds, strict=True):
+                case = simulate_case(organ, malignant, own_seed, signal=signal, patient_seed=patient_seed, **options)
+                yield patient, name, case
+
+    return cases()
+
+
+def _malignancy_by_recording(organ: Organ, index: int, patients: int) -> dict[str, bool]:
+    odd = index % 2 == 1
+    if organ == "breast":
+        return {"lesion": odd}
+    # Each full group of four ends with a wholly benign and a wholly malignant patient.
+    one_class = index % 4 >= 2 and index < patients - patients % 4
+    return {"core1": odd, "core2": odd if one_class else not odd}

@@ -1,0 +1,99 @@
+"""Scatterers, and their echoes of an attenuated pulse while nothing moves."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from RFTimeSeriesLogic.simulation.probes import Probe
+from RFTimeSeriesLogic.simulation.tissues import Anatomy
+
+# Tissue exists this far round the field, so that motion has something to bring into view.
+MARGIN_MM = 3.0
+_NEPERS_PER_DB = math.log(10) / 20
+_BEAM_REACH_DEVIATIONS = 4
+# Anatomy is smooth beside the wavelength, so it is looked up once for this many samples.
+_SAMPLES_PER_LOOKUP = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Echoes:
+    """The echo of each thin column of tissue. Columns run like the probe's lines, and are finer than its beam.
+
+    Attributes:
+        baseband: `(column, sample)` complex64, about the carrier. The probe's sample 0 is at `margin_samples`.
+        column_mm: `(column,)` distance from the probe's first line.
+        carrier_rad: The carrier's advance from one sample to the next.
+    """
+
+    baseband: np.ndarray
+    column_mm: np.ndarray
+    margin_samples: int
+    carrier_rad: float
+    beam_deviation_mm: float
+
+    def seen_by_beam(self, position_mm: np.ndarray) -> np.ndarray:
+        """`(frame, sample)` complex64 baseband of a beam at `(frame,)` distances from the probe's first line."""
+        reach = _BEAM_REACH_DEVIATIONS * self.beam_deviation_mm
+        near = slice(*np.searchsorted(self.column_mm, (position_mm.min() - reach, position_mm.max() + reach)))
+        weights = np.exp(-0.5 * ((self.column_mm[near] - position_mm[:, None]) / self.beam_deviation_mm) ** 2)
+        # Far weights would be subnormal in float32, which is slow.
+        weights[weights < 1e-6] = 0
+        weights /= np.linalg.norm(weights, axis=1, keepdims=True)
+        return np.asarray(weights.astype(np.float32) @ self.baseband[near].view(np.float32)).view(np.complex64)
+
+
+def attenuated_pulse(probe: Probe, path_db_mhz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The amplitude, and the centre frequency in MHz, of an echo from behind a one-way loss of `path_db_mhz`.
+
+    Under a loss that is linear in frequency a Gaussian pulse keeps its shape, and only its centre falls.
+    """
+    # The rule holds while the spectrum stays clear of zero frequency; a deeper echo is lost in the noise anyway.
+    nepers_mhz = 2 * _NEPERS_PER_DB * path_db_mhz
+    start_mhz = probe.center_frequency_mhz
+    centre_mhz = np.maximum(start_mhz - nepers_mhz * probe.spectrum_deviation_mhz**2, start_mhz / 3)
+    return np.exp(-nepers_mhz * (start_mhz + centre_mhz) / 2), centre_mhz
+
+
+def still_echoes(probe: Probe, anatomy: Anatomy, attenuation_factor: float, random: np.random.Generator) -> Echoes:
+    """Tissue of 0 dB, unattenuated, gives a baseband of mean square 1."""
+    from scipy.ndimage import correlate1d
+
+    geometry, step_mm = probe.geometry, 0.7 * probe.beam_deviation_mm
+    side_mm = MARGIN_MM + _BEAM_REACH_DEVIATIONS * probe.beam_deviation_mm
+    column_mm = np.arange(-side_mm, (probe.lines - 1) * probe.line_spacing_mm + side_mm, step_mm)
+    margin = math.ceil(MARGIN_MM / geometry.sample_spacing_mm)
+    looked_up = np.arange(-margin, probe.samples + margin, _SAMPLES_PER_LOOKUP) + (_SAMPLES_PER_LOOKUP - 1) / 2
+    points = geometry.plane_from_indices(column_mm[:, None] / probe.line_spacing_mm, looked_up).astype(np.float32)
+    tissue = anatomy.tissue_at(points[..., 0], points[..., 1])
+
+    def at_every_sample(values: np.ndarray) -> np.ndarray:
+        return np.repeat(values.astype(np.float32), _SAMPLES_PER_LOOKUP, axis=1)
+
+    lookup_cm = _SAMPLES_PER_LOOKUP * geometry.sample_spacing_mm / 10
+    path_db_mhz = np.cumsum(tissue.attenuation_db_cm_mhz * (looked_up > 0), 1) * lookup_cm * attenuation_factor
+    amplitude, centre_mhz = attenuated_pulse(probe, path_db_mhz)
+
+    # A site holds a scatterer or none. Where within the site it lies gives its echo a random phase.
+    spacing_mm = geometry.line_spacing_mm(np.maximum(looked_up, 0) * geometry.sample_spacing_mm)
+    site_mm2 = step_mm * spacing_mm / probe.line_spacing_mm * geometry.sample_spacing_mm
+    occupancy = np.minimum(tissue.scatterers_per_mm2 * site_mm2, 1)
+    strength = at_every_sample(amplitude * np.exp(_NEPERS_PER_DB * tissue.echo_db) / np.sqrt(2 * occupancy))
+    strength *= random.random(strength.shape, np.float32) < at_every_sample(occupancy)
+    scatterers = random.standard_normal((*strength.shape, 2), np.float32) * strength[..., None]
+    baseband = correlate1d(scatterers, _pulse_envelope(probe), axis=1).view(np.complex64)[..., 0]
+
+    # With the carrier amid the echoes' frequencies, the baseband is smooth enough to interpolate.
+    rad_per_mhz = 2 * np.pi / probe.sampling_frequency_mhz
+    carrier_mhz = float(centre_mhz.mean())
+    downshift = np.cumsum(at_every_sample((centre_mhz - carrier_mhz) * rad_per_mhz), 1)
+    baseband *= np.cos(downshift) + 1j * np.sin(downshift)
+    return Echoes(baseband, column_mm, margin, carrier_mhz * rad_per_mhz, probe.beam_deviation_mm)
+
+
+def _pulse_envelope(probe: Probe) -> np.ndarray:
+    """At the sampling frequency, with an energy of 1."""
+    deviation = probe.sampling_frequency_mhz / (2 * np.pi * probe.spectrum_deviation_mhz)
+    reach = math.ceil(4 * deviation)
+    envelope = np.exp(-0.5 * (np.arange(-reach, reach + 1) / deviation) ** 2)
+    return np.asarray(envelope / np.linalg.norm(envelope))

@@ -1,0 +1,79 @@
+"""A hypoechoic lesion with an irregular border, and what a clinician would mark on it."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.geometry import Geometry
+from RFTimeSeriesLogic.core.regions import NEEDLE_LENGTH_MM, Box, Needle, Point
+from RFTimeSeriesLogic.simulation.chance import Texture, Traits
+from RFTimeSeriesLogic.simulation.tissues import LESION_ACTIVITY_DEVIATION, Tissue, TissueMap
+
+SMALLEST_RADIUS_MM = 1.5
+# No lesion reaches further from its centre than this many radii.
+REACH = 1.5
+_LOBES = np.arange(3, 10)
+_LOBE_DEPTH = 0.2
+_LONGEST_BOX_SIDE_MM = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Lesion:
+    """An ellipse with lobes.
+
+    Attributes:
+        centre: Plane mm.
+        radius_mm: Of a circle of about the same area.
+        stretch: Multiplies the width and divides the height.
+        lobe_phases: Radians, one for each number of lobes.
+    """
+
+    centre: Point
+    radius_mm: float
+    stretch: float
+    lobe_phases: np.ndarray
+    tissue: Tissue
+    texture: Texture
+
+    def contains(self, x: np.ndarray, z: np.ndarray) -> np.ndarray:
+        """Whether each point, in plane mm, is inside."""
+        across, down = (x - self.centre[0]) / self.stretch, (z - self.centre[1]) * self.stretch
+        distance = np.hypot(across, down) / self.radius_mm
+        inside = distance < REACH
+        angle = np.arctan2(down[inside], across[inside])
+        lobes = (np.cos(angle[:, None] * _LOBES + self.lobe_phases) / _LOBES).sum(1)
+        inside[inside] = distance[inside] < 1 + _LOBE_DEPTH * lobes
+        return inside
+
+    def paint(self, tissue: TissueMap, x: np.ndarray, z: np.ndarray) -> None:
+        tissue.paint(self.tissue, self.contains(x, z), 1.5 * self.texture(x, z))
+
+    def box_within(self, geometry: Geometry) -> Box:
+        """The largest upright box of whole millimetres, about the centre, that is inside and imaged."""
+        sizes = np.array(list(product(range(1, _LONGEST_BOX_SIDE_MM + 1), repeat=2)))
+        border = Box((-0.5, -0.5), (1, 1)).outlines(geometry)[0]
+        points = self.centre + sizes[:, None] * np.linspace(border[:-1], border[1:], 25).reshape(-1, 2)
+        fits = (self.contains(points[..., 0], points[..., 1]) & geometry.covers(points)).all(1)
+        width, height = sizes[np.argmax(sizes.prod(1) * fits)].tolist()
+        return Box((self.centre[0] - width / 2, self.centre[1] - height / 2), (float(width), float(height)))
+
+    def needle_through(self, geometry: Geometry) -> Needle:
+        """From the probe's face along the line through the centre, as an end-fire guide aims it."""
+        origin, direction = geometry.rays(geometry.indices_from_plane(self.centre)[0])
+        tip = self.centre + direction * NEEDLE_LENGTH_MM / 2
+        return Needle((float(origin[0]), float(origin[1])), (float(tip[0]), float(tip[1])), target=self.centre)
+
+
+def draw_lesion(traits: Traits, centre: Point, radius_mm: float, mean_activity: float) -> Lesion:
+    """Only `mean_activity` tells the classes apart, and it has no part in how the lesion looks."""
+    return Lesion(
+        centre,
+        radius_mm,
+        stretch=traits.uniform(1.0, 1.15),
+        lobe_phases=traits.random.uniform(0, 2 * np.pi, len(_LOBES)),
+        tissue=Tissue(
+            echo_db=traits.normal(-13, 1.5), activity=traits.normal(mean_activity, LESION_ACTIVITY_DEVIATION)
+        ),
+        texture=Texture(traits.random, (2, 1.5)),
+    )

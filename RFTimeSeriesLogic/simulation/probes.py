@@ -1,0 +1,90 @@
+"""The two simulated scanners."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.acquisition import Acquisition
+from RFTimeSeriesLogic.core.geometry import Geometry, geometry_of
+
+_DEVIATIONS_IN_HALF_WIDTH = 2 * math.sqrt(2 * math.log(2))
+FOCUS_MM = 15.0
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A Gaussian pulse and beam. Widths are pulse-echo, in full at half the amplitude.
+
+    Attributes:
+        span: From the first line to the last: mm for a linear probe, degrees for a convex one.
+        radius_mm: Of a convex probe's face; None for a linear probe.
+        beam_width_mm: At `FOCUS_MM`. It widens with the spacing of the lines.
+        bandwidth: As a fraction of the centre frequency.
+    """
+
+    lines: int
+    samples: int
+    span: float
+    radius_mm: float | None
+    sampling_frequency_mhz: float
+    center_frequency_mhz: float
+    beam_width_mm: float
+    bandwidth: float = 0.6
+    frame_rate_hz: float = 98.0
+
+    @cached_property
+    def acquisition(self) -> Acquisition:
+        """What a real scanner would state."""
+        linear = self.radius_mm is None
+        return Acquisition(
+            sampling_frequency_mhz=self.sampling_frequency_mhz,
+            center_frequency_mhz=self.center_frequency_mhz,
+            frame_rate_hz=self.frame_rate_hz,
+            line_pitch_mm=round(self.span / (self.lines - 1), 6) if linear else None,
+            radius_mm=self.radius_mm,
+            field_of_view_deg=None if linear else self.span,
+        )
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        return geometry_of(self.acquisition, self.lines, self.samples)
+
+    @property
+    def depth_mm(self) -> float:
+        return self.samples * self.geometry.sample_spacing_mm
+
+    @property
+    def line_spacing_mm(self) -> float:
+        """At the focus, which is where every lateral distance of the simulator is measured."""
+        return float(self.geometry.line_spacing_mm(np.array(FOCUS_MM)))
+
+    @property
+    def beam_deviation_mm(self) -> float:
+        return self.beam_width_mm / _DEVIATIONS_IN_HALF_WIDTH
+
+    @property
+    def spectrum_deviation_mhz(self) -> float:
+        """Of the pulse's amplitude spectrum."""
+        return self.bandwidth * self.center_frequency_mhz / _DEVIATIONS_IN_HALF_WIDTH
+
+
+LINEAR = Probe(
+    lines=112,
+    samples=1120,
+    span=33.3,
+    radius_mm=None,
+    sampling_frequency_mhz=30.0,
+    center_frequency_mhz=7.0,
+    beam_width_mm=0.5,
+)
+TRANSRECTAL = Probe(
+    lines=120,
+    samples=1040,
+    span=130.0,
+    radius_mm=10.0,
+    sampling_frequency_mhz=20.0,
+    center_frequency_mhz=5.5,
+    beam_width_mm=0.7,
+)
