@@ -158,7 +158,7 @@ def imaged_cells(grid: Grid, geometry: Geometry) -> np.ndarray:
     corners = np.array([grid.plane_from_indices(row + v, column + u) for v in (-0.5, 0.5) for u in (-0.5, 0.5)])
     if geometry.lines == 1:
         corners[..., 0] = corners[..., 0].mean(0)
-    return geometry.covers(corners).all(0)
+    return np.asarray(geometry.covers(corners).all(0))
 
 
 def _whole_cells(size_mm: tuple[float, float], cell_mm: CellSize) -> tuple[int, int]:

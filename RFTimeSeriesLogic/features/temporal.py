@@ -1,0 +1,90 @@
+"""The nine `temporal` features of each cell. `docs/methods.md` gives their definitions."""
+
+import threading
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.table import FeatureTable
+from RFTimeSeriesLogic.core.threads import map_in_threads
+from RFTimeSeriesLogic.features import temporal_kernel as kernel
+from RFTimeSeriesLogic.features.feature_set import FeatureSet
+from RFTimeSeriesLogic.features.series_tiles import Tile, plan_tiles
+
+BANDS = 4
+COLUMNS = (
+    *(f"band_{band + 1}" for band in range(BANDS)),
+    *("intercept", "slope", "higuchi_fd", "mean_central_frequency", "wavelet"),
+)
+
+
+def temporal_features(recording: Recording, cells: Cells) -> FeatureTable:
+    sums = _cell_sums(recording, cells)
+    status = _status(sums, cells.sample_counts)
+    usable = status == Status.OK
+    sums = sums[usable]
+    spectrum = _normalised(sums[:, kernel.SPECTRUM :])
+    frames = len(recording.frames)
+    frequency = kernel.frequencies(frames)
+
+    # Whole numbers, so that a bin on a band's edge falls on the right side of it.
+    band = np.minimum(2 * BANDS * np.arange(len(frequency)) // frames, BANDS - 1)
+    in_band = band[:, None] == np.arange(BANDS)
+    line_fit = np.linalg.pinv(np.column_stack([np.ones_like(frequency), frequency]))
+    values = np.full((len(cells), len(COLUMNS)), np.nan)
+    # `einsum` and not BLAS, whose threads would spin on after so small a product and slow the next map.
+    values[usable] = np.column_stack(
+        [
+            np.einsum("ck,bk->cb", spectrum, np.ascontiguousarray(in_band.T / in_band.sum(0)[:, None])),
+            np.einsum("ck,bk->cb", np.sqrt(spectrum), line_fit),
+            sums[:, [kernel.HIGUCHI, kernel.CENTRAL_FREQUENCY, kernel.WAVELET]] / sums[:, [kernel.KEPT]],
+        ]
+    )
+    return FeatureTable("cell", COLUMNS, values, status)
+
+
+def cell_spectra(recording: Recording, cells: Cells) -> np.ndarray:
+    """(cells, bins): each cell's mean power spectrum over time, scaled to a mean of 1; NaN where it has no value."""
+    sums = _cell_sums(recording, cells)
+    usable = _status(sums, cells.sample_counts) == Status.OK
+    return _normalised(np.where(usable[:, None], sums[:, kernel.SPECTRUM :], np.nan))
+
+
+def _cell_sums(recording: Recording, cells: Cells) -> np.ndarray:
+    """(cells, the kernel's rows)."""
+    frames, _, line_length = recording.shape
+    samples, limits = recording.samples, recording.converter_limits
+    tiles = list(plan_tiles(cells.runs, line_length, kernel.tile_width(frames)))
+    scratch = threading.local()
+
+    def tile_sums(tile: Tile) -> np.ndarray:
+        if not hasattr(scratch, "kernel"):
+            scratch.kernel = kernel.TemporalKernel(samples, limits)
+        return scratch.kernel.sums(tile)
+
+    # Added in the tiles' order, so that the result does not depend on the threads.
+    sums = np.zeros((len(cells), kernel.SPECTRUM + frames // 2 + 1))
+    rows = np.arange(sums.shape[1])
+    for tile, run_sums in zip(tiles, map_in_threads(tile_sums, tiles), strict=True):
+        np.add.at(sums.reshape(-1), (tile.cell * len(rows) + rows[:, None]).ravel(), run_sums.ravel())
+    return sums
+
+
+def _status(sums: np.ndarray, series: np.ndarray) -> np.ndarray:
+    lost = series - sums[:, kernel.KEPT]
+    reason = np.where(2 * sums[:, kernel.CLIPPED] >= lost, Status.CLIPPED, Status.NO_SIGNAL)
+    return np.select([series == 0, 2 * lost > series], [Status.OUTSIDE_IMAGE, reason], Status.OK).astype(np.uint8)
+
+
+def _normalised(spectra: np.ndarray) -> np.ndarray:
+    return spectra / spectra.mean(1, keepdims=True)
+
+
+FEATURE_SET = FeatureSet(
+    unit="cell",
+    compute=temporal_features,
+    fewest_frames=32,
+    depends_on=("frame_rate_hz", "sampling_frequency_mhz", "center_frequency_mhz"),
+)
