@@ -38,15 +38,16 @@ class Body:
 
 
 def probe_for(organ: str, lines: int | None = None, samples: int | None = None) -> Probe:
-    """The organ's probe. `lines` spread over the same width; `samples` set the depth."""
+    """The organ's probe. `lines` spread over its width, until they would miss a lesion; `samples` set the depth."""
     if organ not in ORGANS:
         raise InputError(f"The organ {organ!r} cannot be simulated. Choose {' or '.join(ORGANS)}.")
     probe = ORGANS[organ][1]
-    return replace(
+    probe = replace(
         probe,
         lines=probe.lines if lines is None else whole_number("lines", lines, _FEWEST_LINES),
         samples=probe.samples if samples is None else whole_number("samples", samples, _FEWEST_SAMPLES),
     )
+    return replace(probe, span=round(probe.span * min(SMALLEST_RADIUS_MM / probe.line_spacing_mm, 1), 3))
 
 
 def draw_body(
@@ -61,11 +62,18 @@ def draw_body(
     """A `centre` (plane mm) or `radius_mm` that is given takes the place of the drawn one."""
     kind, full_size = ORGANS[organ]
     normal, scale = kind(organ_traits), min(probe.samples / full_size.samples, 1)
-    (x, z), radius = normal.lesion_site(lesion_traits)
-    centre = (x * scale, z * scale) if centre is None else _checked_centre(centre, probe)
+    site, radius = normal.lesion_site(lesion_traits)
+    centre = _same_place(site, scale, full_size, probe) if centre is None else _checked_centre(centre, probe)
     radius = max(radius * scale, SMALLEST_RADIUS_MM) if radius_mm is None else radius_mm
     radius = number_from("lesion_radius_mm", radius, SMALLEST_RADIUS_MM)
     return Body(normal, scale, draw_lesion(lesion_traits, centre, radius, mean_activity))
+
+
+def _same_place(site: Point, scale: float, full_size: Probe, probe: Probe) -> Point:
+    """Where a point of the full-size organ lies once it is shrunk, and drawn in to fit a narrow field."""
+    line, sample = full_size.geometry.indices_from_plane(np.multiply(site, scale))
+    x, z = probe.geometry.plane_from_indices(line * (probe.lines - 1) / (full_size.lines - 1), sample).tolist()
+    return x, z
 
 
 def _checked_centre(centre: Point, probe: Probe) -> Point:

@@ -6,8 +6,8 @@ from RFTimeSeriesLogic.core.regions import Point
 from RFTimeSeriesLogic.simulation.chance import Texture, Traits
 from RFTimeSeriesLogic.simulation.tissues import Tissue, TissueMap, ridge
 
-_SKIN = Tissue(echo_db=4, attenuation_db_cm_mhz=0.8)
-_FAT = Tissue(echo_db=-8, attenuation_db_cm_mhz=0.45, scatterers_per_mm2=60, speed_change_m_s_k=-3)
+_SKIN = Tissue(echo_db=9, attenuation_db_cm_mhz=0.8)
+_FAT = Tissue(echo_db=-10, attenuation_db_cm_mhz=0.45, scatterers_per_mm2=60, speed_change_m_s_k=-3)
 _GLAND = Tissue(echo_db=1, attenuation_db_cm_mhz=0.55)
 _MUSCLE = Tissue(echo_db=-8)
 
@@ -29,11 +29,11 @@ class Breast:
         into_muscle = z - self._muscle_top_mm - 0.04 * x - 0.25 * waves
         in_gland = (z > self._gland_top_mm + 1.1 * waves + 0.35 * patches) & (into_muscle < -1.6 + 0.6 * septa)
         tissue = TissueMap(x.shape, _FAT)
-        tissue.echo_db += 1.2 * patches + 9 * ridge(septa, 0.13)
+        tissue.echo_db += 1.2 * patches + 13 * ridge(septa, 0.13)
         tissue.paint(_GLAND, in_gland, 2.6 * patches - 5 * ridge(septa - 1, 0.3))
         tissue.paint(_MUSCLE, into_muscle > 0, 4 * self._fibres(x, z + 0.1 * x))
-        tissue.echo_db += 13 * ridge(into_muscle, 0.25)
-        tissue.paint(_SKIN, z < self._skin_mm + 0.06 * waves, -4 * ridge(z - self._skin_mm / 2, 0.35))
+        tissue.echo_db += (21 + 2 * patches) * ridge(into_muscle, 0.28)
+        tissue.paint(_SKIN, z < self._skin_mm + 0.06 * waves, -7 * ridge(z - self._skin_mm / 2, 0.35))
         return tissue
 
     def lesion_site(self, traits: Traits) -> tuple[Point, float]:

@@ -67,7 +67,7 @@ def simulate_case(
     Args:
         signal: False makes a malignant lesion behave as a benign one, so the label says nothing of the samples.
         typical: Puts the patient and the lesion at their population's centre, for a clear-cut case.
-        lines: From 8. They span the same width, so fewer give a coarser image.
+        lines: From 8. Fewer give a coarser image; once they are 1.5 mm apart, a narrower one.
         samples: From 400. They set the depth, and the anatomy shrinks to fit a shallow field.
         lesion_centre: Plane mm `(x, z)`; drawn if None.
         lesion_radius_mm: From 1.5; drawn if None.

@@ -37,8 +37,8 @@ class Echoes:
         reach = _BEAM_REACH_DEVIATIONS * self.beam_deviation_mm
         near = slice(*np.searchsorted(self.column_mm, (position_mm.min() - reach, position_mm.max() + reach)))
         weights = np.exp(-0.5 * ((self.column_mm[near] - position_mm[:, None]) / self.beam_deviation_mm) ** 2)
-        # Far weights would be subnormal in float32, which is slow.
-        weights[weights < 1e-6] = 0
+        # A frame's beam must not reach further just because the hand takes other frames there.
+        weights[weights < math.exp(-0.5 * _BEAM_REACH_DEVIATIONS**2)] = 0
         weights /= np.linalg.norm(weights, axis=1, keepdims=True)
         return np.asarray(weights.astype(np.float32) @ self.baseband[near].view(np.float32)).view(np.complex64)
 

@@ -59,10 +59,10 @@ class Lesion:
         return Box((self.centre[0] - width / 2, self.centre[1] - height / 2), (float(width), float(height)))
 
     def needle_through(self, geometry: Geometry) -> Needle:
-        """From the probe's face along the line through the centre, as an end-fire guide aims it."""
-        origin, direction = geometry.rays(geometry.indices_from_plane(self.centre)[0])
-        tip = self.centre + direction * NEEDLE_LENGTH_MM / 2
-        return Needle((float(origin[0]), float(origin[1])), (float(tip[0]), float(tip[1])), target=self.centre)
+        """Along the line through the centre, as an end-fire guide aims it. Its midpoint is the centre."""
+        _, direction = geometry.rays(geometry.indices_from_plane(self.centre)[0])
+        start, end = (self.centre + np.outer((-0.5, 0.5), direction) * NEEDLE_LENGTH_MM).tolist()
+        return Needle(tuple(start), tuple(end))
 
 
 def draw_lesion(traits: Traits, centre: Point, radius_mm: float, mean_activity: float) -> Lesion:
@@ -73,7 +73,7 @@ def draw_lesion(traits: Traits, centre: Point, radius_mm: float, mean_activity: 
         stretch=traits.uniform(1.0, 1.15),
         lobe_phases=traits.random.uniform(0, 2 * np.pi, len(_LOBES)),
         tissue=Tissue(
-            echo_db=traits.normal(-13, 1.5), activity=traits.normal(mean_activity, LESION_ACTIVITY_DEVIATION)
+            echo_db=traits.normal(-15, 1.5), activity=traits.normal(mean_activity, LESION_ACTIVITY_DEVIATION)
         ),
         texture=Texture(traits.random, (2, 1.5)),
     )

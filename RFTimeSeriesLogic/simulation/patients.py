@@ -32,7 +32,7 @@ class Patient:
 def draw_patient(traits: Traits) -> Patient:
     return Patient(
         gain_db=traits.normal(0, 2.5),
-        signal_to_noise_db=traits.normal(60, 2.5),
+        signal_to_noise_db=traits.normal(66, 2.5),
         attenuation_factor=traits.log_normal(1, 0.1),
         heart_rate_hz=traits.normal(1.2, 0.15),
         pulsation_mm=traits.log_normal(0.008, 0.15),

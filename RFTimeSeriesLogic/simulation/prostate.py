@@ -9,8 +9,8 @@ from RFTimeSeriesLogic.simulation.chance import Texture, Traits
 from RFTimeSeriesLogic.simulation.probes import TRANSRECTAL
 from RFTimeSeriesLogic.simulation.tissues import Tissue, TissueMap, ridge
 
-_SURROUNDINGS = Tissue(echo_db=-5, scatterers_per_mm2=60, speed_change_m_s_k=-1)
-_RECTAL_WALL = Tissue(echo_db=2)
+_SURROUNDINGS = Tissue(echo_db=-7, scatterers_per_mm2=60, speed_change_m_s_k=-1)
+_RECTAL_WALL = Tissue(echo_db=8)
 _PERIPHERAL_ZONE = Tissue(echo_db=0)
 _TRANSITION_ZONE = Tissue(echo_db=-4)
 _WALL_MM = 2.6
@@ -33,15 +33,15 @@ class Prostate:
         across, down, outwards = self._in_gland_units(x, z)
         nodules = self._nodules(x, z)
         tissue = TissueMap(x.shape, _SURROUNDINGS)
-        tissue.echo_db += 3 * self._strands(x, z) + 7 * ridge(outwards - 1.08, 0.12)
+        tissue.echo_db += 3 * self._strands(x, z) + 10 * ridge(outwards - 1.08, 0.1)
         tissue.paint(_PERIPHERAL_ZONE, outwards < 1, 0.8 * nodules)
         transition = np.hypot(across / 0.62, (down - 0.25) / 0.65) + 0.04 * nodules
         tissue.paint(_TRANSITION_ZONE, (transition < 1) & (outwards < 1), 1.8 * nodules)
         urethra = np.hypot(across / 0.06, (down - 0.2) / 0.14)
-        tissue.echo_db += 6 * ridge(outwards - 1, 0.025) - 3 * ridge(transition - 1, 0.05) - 8 * ridge(urethra, 1)
+        tissue.echo_db += 11 * ridge(outwards - 1, 0.025) - 3 * ridge(transition - 1, 0.05) - 8 * ridge(urethra, 1)
         face_mm = TRANSRECTAL.radius_mm or 0.0
         from_probe = np.hypot(x, z + face_mm) - face_mm
-        tissue.paint(_RECTAL_WALL, from_probe < _WALL_MM, -11 * ridge(from_probe - 0.6 * _WALL_MM, 0.45))
+        tissue.paint(_RECTAL_WALL, from_probe < _WALL_MM, -18 * ridge(from_probe - 0.6 * _WALL_MM, 0.45))
         return tissue
 
     def gland_contains(self, x: np.ndarray, z: np.ndarray) -> np.ndarray:
