@@ -1,0 +1,85 @@
+"""What is stated about one recording, and its JSON form. Sidecars and Slicer sequences hold the same text."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.acquisition import Acquisition
+from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.pose import Pose
+from RFTimeSeriesLogic.core.samples import Samples
+from RFTimeSeriesLogic.formats.reading import finite_numbers, naming, parse_json
+
+OWN_KEYS = ("simulated", "pose", "frame_times_s", "valid_frames")
+
+
+@dataclass(frozen=True, eq=False)
+class Metadata:
+    """The like-named attributes of a `Capture`, None where unstated. It never holds a path or an identifier."""
+
+    acquisition: Acquisition = field(default_factory=Acquisition)
+    frame_times_s: np.ndarray | None = None
+    valid_frames: np.ndarray | None = None
+    pose: Pose | None = None
+    simulated: bool | None = None
+
+    @classmethod
+    def of(cls, capture: Capture) -> "Metadata":
+        return cls(capture.acquisition, capture.frame_times_s, capture.valid_frames, capture.pose, capture.simulated)
+
+    @classmethod
+    def from_text(cls, text: str | bytes, source: str) -> "Metadata":
+        """From a JSON object of acquisition keys and `OWN_KEYS`; errors name `source`."""
+        with naming(source):
+            values = parse_json(text)
+            if not isinstance(values, dict):
+                raise InputError('the JSON must be an object, such as {"frame_rate_hz": 98}.')
+            simulated, pose, times, valid = (values.pop(key, None) for key in OWN_KEYS)
+            if simulated not in (None, True, False):
+                raise InputError(f"simulated is {simulated!r}. Write true or false, with no quotes.")
+            times = None if times is None else finite_numbers(times, (-1,), "frame_times_s")
+            valid = None if valid is None else _flags(valid)
+            pose = None if pose is None else Pose(finite_numbers(pose, (4, 4), "pose"))
+        return cls(Acquisition.from_mapping(values, source), times, valid, pose, simulated)
+
+    def to_text(self) -> str:
+        """One line of ASCII JSON."""
+        values = self.acquisition.stated()
+        if self.simulated:
+            values["simulated"] = True
+        if self.pose is not None and not self.pose.is_identity:
+            values["pose"] = self.pose.matrix.tolist()
+        for name, each_frame in (("frame_times_s", self.frame_times_s), ("valid_frames", self.valid_frames)):
+            if each_frame is not None:
+                values[name] = each_frame.tolist()
+        return json.dumps(values, allow_nan=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What a reader found in one file, before sidecars and options are merged in.
+
+    Attributes:
+        samples: `(frame, line, sample)`, or a `PlainArray` where the file does not say which axis is which.
+        notes: What the reader decided, in words for the user.
+    """
+
+    samples: "Samples | PlainArray"
+    header: Metadata = field(default_factory=Metadata)
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class PlainArray:
+    """An array whose axes the user has to name."""
+
+    values: np.ndarray
+
+
+def _flags(values: Any) -> np.ndarray:
+    if not isinstance(values, list) or any(value not in (True, False) for value in values):
+        raise InputError("valid_frames must be a list with true or false for each frame.")
+    return np.array(values, bool)

@@ -1,0 +1,115 @@
+"""The samples that follow a header: mapped where they are raw, and unpacked where they are compressed."""
+
+import math
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+
+_CHUNK_BYTES = 1 << 20
+_LONGEST_LINE_BYTES = 1 << 24
+_MOST_DEFLATE_RATIO = 1032
+_ZLIB_OR_GZIP = zlib.MAX_WBITS | 32
+# Some writers end the file with a line break.
+_SPARE_BYTES = 2
+
+
+@dataclass(frozen=True)
+class ImageHeader:
+    """A MetaImage or NRRD header.
+
+    Attributes:
+        fields: Every key with its text. Of a repeated key, the last.
+        shape: NumPy order, slowest axis first.
+        kinds: What the header calls each axis, such as `domain` or `list`, in the same order; empty if it does not.
+        offset: Where the samples start in `data_path`, in bytes.
+    """
+
+    fields: dict[str, str]
+    shape: tuple[int, ...]
+    kinds: tuple[str, ...]
+    dtype: np.dtype[Any]
+    data_path: Path
+    offset: int
+    compressed: bool
+
+    def read_array(self) -> np.ndarray:
+        """Read-only, of `shape`."""
+        if 0 in self.shape:
+            raise InputError(f"it holds no samples: its sizes are {self.shape[::-1]}. Record it again.")
+        present = max(self.data_path.stat().st_size - self.offset, 0)
+        if self.compressed:
+            return self._unpacked(present)
+        self._check_size(present)
+        return np.asarray(np.memmap(self.data_path, self.dtype, "r", self.offset, self.shape))
+
+    @property
+    def _bytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def _check_size(self, present: int) -> None:
+        if present > self._bytes + _SPARE_BYTES:
+            raise InputError(
+                f"it holds more than the {self._bytes:,} bytes that its header describes. Check its sizes."
+            )
+        if present < self._bytes:
+            if len(self.shape) < 3 or (self.kinds and self.kinds[0] != "list"):
+                raise InputError(f"it is cut short, at {present:,} of {self._bytes:,} bytes. Copy it again.")
+            raise cut_short(present * self.shape[0] // self._bytes, self.shape[0])
+
+    def _unpacked(self, packed_bytes: int) -> np.ndarray:
+        if self._bytes > packed_bytes * _MOST_DEFLATE_RATIO:
+            raise InputError(f"{packed_bytes:,} compressed bytes cannot hold {self._bytes:,}. Copy it again.")
+        filled = 0
+        try:
+            unpacked = np.empty(self._bytes, np.uint8)
+            with self.data_path.open("rb") as file:
+                file.seek(self.offset)
+                for piece in _inflated(file):
+                    if filled + len(piece) > self._bytes:
+                        self._check_size(filled + len(piece) + _SPARE_BYTES)
+                    unpacked[filled : filled + len(piece)] = np.frombuffer(piece, np.uint8)
+                    filled += len(piece)
+        except zlib.error as error:
+            raise InputError(f"its compressed samples are damaged ({error}). Copy it again.") from None
+        except MemoryError:
+            raise InputError(f"its {self._bytes:,} bytes do not fit in memory. Save it uncompressed.") from None
+        self._check_size(filled)
+        unpacked.flags.writeable = False
+        return unpacked.view(self.dtype).reshape(self.shape)
+
+
+def cut_short(whole_frames: int, promised: int) -> InputError:
+    return InputError(f"it is cut short: {whole_frames} of its {promised} frames are whole. Copy or export it again.")
+
+
+def header_lines(file: BinaryIO) -> Iterator[str]:
+    """Lines without their ends. The file's position stays just after the line last given."""
+    while line := file.readline(_LONGEST_LINE_BYTES):
+        yield line.decode(errors="replace").rstrip("\r\n")
+
+
+def whole_numbers(fields: dict[str, str], key: str, default: str = "") -> tuple[int, ...]:
+    words = fields.get(key, default).split()
+    if not words or not all(word.isdecimal() and len(word) < 19 for word in words):
+        raise InputError(f"its header gives {key} as {' '.join(words)!r:.80}, where whole numbers are needed.")
+    return tuple(map(int, words))
+
+
+def _inflated(file: BinaryIO) -> Iterator[bytes]:
+    """A writer that appends frames may start a new stream each time."""
+    stream = zlib.decompressobj(_ZLIB_OR_GZIP)
+    packed = b""
+    while packed := packed or file.read(_CHUNK_BYTES):
+        if stream.eof:
+            if not packed.strip():
+                return
+            stream = zlib.decompressobj(_ZLIB_OR_GZIP)
+        yield stream.decompress(packed, 16 * _CHUNK_BYTES)
+        packed = stream.unused_data if stream.eof else stream.unconsumed_tail
+    yield stream.flush()

@@ -1,0 +1,39 @@
+"""Files that place the image plane in the ultrasound space."""
+
+from pathlib import Path
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.pose import Pose
+from RFTimeSeriesLogic.formats.reading import finite_numbers, first_bytes, naming, parse_json
+
+
+def read_pose(path: Path | str) -> Pose:
+    """From a linear ITK transform as Slicer saves it (`.tfm`, `.h5`), or from JSON.
+
+    The JSON is four rows of four numbers, bare or under the key `pose`, from plane mm to LPS mm.
+    """
+    path = Path(path)
+    with naming(path):
+        if path.suffix.lower() != ".json":
+            return Pose(_itk_matrix(path))
+        rows = parse_json(path.read_bytes())
+        return Pose(finite_numbers(rows.get("pose") if isinstance(rows, dict) else rows, (4, 4), "the pose"))
+
+
+def _itk_matrix(path: Path) -> np.ndarray:
+    import SimpleITK as sitk
+
+    first_bytes(path, 1)  # SimpleITK does not say why a file failed to open.
+    try:
+        transform = sitk.ReadTransform(str(path))
+    except RuntimeError:
+        raise InputError("this is not an ITK transform. Save it from Slicer as .tfm or .h5, or give a .json.") from None
+    if transform.GetDimension() != 3 or not transform.IsLinear():
+        raise InputError("a pose is a rigid 3-D transform, but this one is 2-D or deformable. Give the probe's own.")
+    origin, *tips = (np.array(transform.TransformPoint(point)) for point in np.eye(4, 3, -1).tolist())
+    plane_from_lps = np.eye(4)
+    plane_from_lps[:3] = np.column_stack([*(tip - origin for tip in tips), origin])
+    # The file holds the resampling direction. Making a pose of it first shows that it can be inverted.
+    return np.linalg.inv(Pose(plane_from_lps).matrix)

@@ -1,0 +1,58 @@
+"""The files beside a recording that say how it was acquired."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from RFTimeSeriesLogic.core.acquisition import Acquisition
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.formats.metadata import OWN_KEYS, Metadata
+from RFTimeSeriesLogic.formats.plus_device_set import read_device_set
+from RFTimeSeriesLogic.formats.reading import naming
+
+FOLDER_SIDECAR = "acquisition.json"
+
+
+def own_sidecar(recording: Path) -> Path | None:
+    """The recording's `NAME.acquisition.json`. NAME may keep its extensions, to tell `a.rf` from `a.npy`."""
+    names = (recording.name, recording.stem, recording.stem.removesuffix(".seq").removesuffix(".igs"))
+    return next((path for name in names if (path := _sidecar(recording, name)).is_file()), None)
+
+
+def sidecar_to_write(recording: Path, inputs: Iterable[Path], needed: bool) -> Path | None:
+    """Where a new recording's sidecar goes, so that it neither takes over nor replaces that of another recording.
+
+    A format that has a header has not `needed` one, unless a sidecar is there already and would override the header.
+    """
+    present = own_sidecar(recording)
+    if present is None:
+        return _sidecar(recording, recording.stem) if needed else None
+    if needed and recording.exists() and present.resolve() not in _resolved_sidecars(inputs):
+        return present
+    return _sidecar(recording, recording.name)
+
+
+def read_sidecar(path: Path) -> Metadata:
+    with naming(path):
+        text = path.read_bytes()
+    return Metadata.from_text(text, str(path))
+
+
+def read_shared(path: Path, lines: int) -> Acquisition:
+    """A JSON file or PLUS device set that serves many recordings, as it applies to frames of `lines` lines."""
+    if path.suffix.lower() == ".xml":
+        return read_device_set(path, lines)
+    stated = read_sidecar(path)
+    if own := [key for key in OWN_KEYS if getattr(stated, key) is not None]:
+        raise InputError(
+            f"{path} is shared by many recordings, so it cannot state {' or '.join(own)}. "
+            "Move that to the recording's own NAME.acquisition.json."
+        )
+    return stated.acquisition
+
+
+def _sidecar(recording: Path, name: str) -> Path:
+    return recording.with_name(f"{name}.{FOLDER_SIDECAR}")
+
+
+def _resolved_sidecars(recordings: Iterable[Path]) -> set[Path]:
+    return {sidecar.resolve() for path in recordings if path.name and (sidecar := own_sidecar(path))}

@@ -1,0 +1,81 @@
+"""Slicer's volume sequence files, `.seq.nrrd`."""
+
+import re
+from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import unquote
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.formats import sequence_layout as layout
+from RFTimeSeriesLogic.formats.metadata import Contents, Metadata, PlainArray
+from RFTimeSeriesLogic.formats.nrrd_header import is_nrrd, nrrd_header_bytes, read_nrrd_header
+from RFTimeSeriesLogic.formats.payload import ImageHeader
+from RFTimeSeriesLogic.formats.reading import finite_numbers
+from RFTimeSeriesLogic.formats.sidecars import own_sidecar
+
+NAME = "Slicer sequence"
+
+_SECONDS_IN = {"s": 1.0, "ms": 1e-3}
+
+
+def recognises(path: Path) -> bool:
+    if not is_nrrd(path):
+        return False
+    header = read_nrrd_header(path)
+    return len(header.shape) == len(header.kinds) == 4 and header.kinds.count("list") == 1
+
+
+def holds_rf(path: Path) -> bool:
+    """Most sequences are CT, MRI or B-mode, and only metadata tells them from RF."""
+    return layout.ATTRIBUTE in read_nrrd_header(path).fields or own_sidecar(path) is not None
+
+
+def read(path: Path) -> Contents:
+    header = read_nrrd_header(path)
+    volumes = np.moveaxis(header.read_array(), header.kinds.index("list"), 0)
+    index_values = _index_values(header, len(volumes))
+    if (text := header.fields.get(layout.ATTRIBUTE)) is not None:
+        stated = Metadata.from_text(text, f"its {layout.ATTRIBUTE}")
+        return layout.sequence_contents(list(volumes.swapaxes(0, 1)), stated, index_values)
+    if volumes.shape[1] > 2:
+        raise InputError(f"this is a sequence of volumes of {volumes.shape[1]} slices, not of RF frames.")
+    frames = volumes[:, 0] if volumes.shape[1] == 1 else volumes
+    return Contents(PlainArray(frames), Metadata(frame_times_s=_index_times_s(header, index_values)))
+
+
+def write(capture: Capture, file: BinaryIO) -> None:
+    """Uncompressed, so that it can be mapped."""
+    frames = range(capture.samples.shape[0])
+    first = layout.frame_volume(capture.samples, 0)
+    fields = {"labels": f'"" "" "" "{layout.INDEX_NAME}"', "encoding": "raw"}
+    pairs = {
+        "DataNodeClassName": "vtkMRMLScalarVolumeNode",
+        layout.ATTRIBUTE: layout.attribute_text(capture),
+        "axis 3 index type": "numeric",
+        "axis 3 index values": " ".join(map(str, frames)),
+    }
+    file.write(nrrd_header_bytes((len(frames), *first.shape), first.dtype, layout.LPS_FROM_VOXEL, fields, pairs))
+    for frame in frames:
+        file.write(layout.frame_volume(capture.samples, frame).data)
+
+
+def _index_values(header: ImageHeader, frames: int) -> list[str] | None:
+    text = header.fields.get("axis 3 index values", header.fields.get("axis 0 index values"))
+    if text is None:
+        return None
+    if len(values := text.split()) != frames:
+        raise InputError(f"it has {frames} frames but {len(values)} index values. Save it from Slicer again.")
+    return [unquote(value) for value in values]
+
+
+def _index_times_s(header: ImageHeader, index_values: list[str] | None) -> np.ndarray | None:
+    units = re.findall(r'"([^"]*)"', header.fields.get("units", ""))[::-1]
+    unit = dict(zip(header.kinds, units, strict=False)).get("list", "")
+    if index_values is None or unit not in _SECONDS_IN:
+        return None
+    values = finite_numbers(index_values, (-1,), "its index values")
+    # Slicer labels a new sequence as seconds, so whole seconds are frame numbers that nobody relabelled.
+    return None if unit == "s" and np.array_equal(values, np.rint(values)) else values * _SECONDS_IN[unit]
