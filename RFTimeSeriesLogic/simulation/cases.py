@@ -20,6 +20,7 @@ from RFTimeSeriesLogic.simulation.scanner import Scene, record
 from RFTimeSeriesLogic.simulation.tissues import MALIGNANT_ACTIVITY
 
 _MASK_STEP_MM = (0.1, 0.1)
+_STRIP_ROWS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +106,12 @@ def _masks(
     contains: Callable[[np.ndarray, np.ndarray], np.ndarray], geometry: Geometry
 ) -> tuple[np.ndarray, PlaneImage]:
     """A shape on the RF's own grid, and as an image."""
-    on_rf = geometry.plane_from_indices(*np.indices((geometry.lines, geometry.samples), sparse=True))
+
+    def sampled(place: Callable[[np.ndarray, np.ndarray], np.ndarray], rows: int, columns: int) -> np.ndarray:
+        # A deep convex field has millions of pixels, so their coordinates are made a strip at a time.
+        strips = np.split(np.arange(rows)[:, None], range(_STRIP_ROWS, rows, _STRIP_ROWS))
+        return np.vstack([contains(*np.moveaxis(place(strip, np.arange(columns)), -1, 0)) for strip in strips])
+
     grid = Grid.covering(geometry.outline(), _MASK_STEP_MM)
-    image = contains(*np.moveaxis(grid.centres(), -1, 0)).astype(np.uint8)
-    return contains(*np.moveaxis(on_rf, -1, 0)), PlaneImage(image, grid)
+    image = PlaneImage(sampled(grid.plane_from_indices, *grid.shape).astype(np.uint8), grid)
+    return sampled(geometry.plane_from_indices, geometry.lines, geometry.samples), image
