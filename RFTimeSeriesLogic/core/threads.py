@@ -1,6 +1,7 @@
 """Spreading NumPy work over the cores."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -10,6 +11,8 @@ from RFTimeSeriesLogic.core.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_WORKER = "rfts-worker"
 
 
 def thread_count() -> int:
@@ -22,12 +25,17 @@ def thread_count() -> int:
 
 
 def map_in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """The results in the items' order. BLAS is held to one thread meanwhile, since its own would fight ours."""
+    """The results in the items' order. BLAS is held to one thread meanwhile, since its own would fight ours.
+
+    Within a worker the cores are already taken, so a nested call runs in place.
+    """
+    if threading.current_thread().name.startswith(_WORKER):
+        return [work(item) for item in items]
     threads = min(thread_count(), len(items))
     with _thread_pools().limit(limits=1, user_api="blas"):
         if threads <= 1:
             return [work(item) for item in items]
-        with ThreadPoolExecutor(threads) as pool:
+        with ThreadPoolExecutor(threads, _WORKER) as pool:
             return list(pool.map(work, items))
 
 

@@ -67,7 +67,7 @@ def plan_tiles(runs: Runs, line_length: int, width: int) -> Iterator[Tile]:
         held = slice(np.searchsorted(stretch_edges, left, "right") - 1, np.searchsorted(stretch_edges, right))
         edges = [left, *stretch_edges[held][1:].tolist(), right]
         stretches = [
-            (*divmod(first + offset, stride), last - first)
+            ((first + offset) // stride, (first + offset) % stride, last - first)
             for first, last, offset in zip(edges, edges[1:], stretch_skipped[held].tolist(), strict=False)
         ]
         near = slice(np.searchsorted(reached, left, "right"), np.searchsorted(start, right))

@@ -52,7 +52,7 @@ class TemporalKernel:
         self._window = _aligned(frames, block)
         self._window[:] = np.hamming(frames)[:, None]
 
-        self._tile = np.zeros((frames, width + _CACHE_LINE_FLOATS), exact_type(samples.dtype))
+        self._tile: np.ndarray = np.zeros((frames, width + _CACHE_LINE_FLOATS), exact_type(samples.dtype))
         padded = _aligned(frames + LAGS, block)
         self._series = padded[:frames]
         self._lagged = sliding_window_view(padded.ravel(), frames * block)[block::block]

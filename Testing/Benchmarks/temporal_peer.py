@@ -6,6 +6,7 @@ series, because it takes nothing else.
 """
 
 import warnings
+from itertools import pairwise
 
 import numpy as np
 import pywt
@@ -17,7 +18,7 @@ def cell_series(rf, cells):
     """For each cell, its `(series, frame)` array."""
     runs = cells.runs
     edges = np.searchsorted(runs.cell, np.arange(len(cells) + 1))
-    for first, last in zip(edges[:-1], edges[1:], strict=True):
+    for first, last in pairwise(edges):
         parts = [rf[:, runs.line[run], runs.start[run] : runs.stop[run]] for run in range(first, last)]
         yield np.concatenate(parts, axis=1).T.astype(float, order="C")
 

@@ -1,0 +1,5 @@
+import sys
+
+from RFTimeSeriesLogic.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,21 @@
+"""Simulate a cohort, train on it, and map a case that the model has not seen."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from RFTimeSeriesLogic.cli import options
+from RFTimeSeriesLogic.cli.progress import progress_bar
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="where everything is written")
+    options.add_organ(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from RFTimeSeriesLogic.studies.demo import run_demo
+
+    files = run_demo(arguments.folder, arguments.organ, progress_bar)
+    print("All of this is simulated, and says nothing about real tissue.")
+    for name, path in vars(files).items():
+        print(f"{name.capitalize() + ':':11}{path}")

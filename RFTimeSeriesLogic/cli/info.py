@@ -1,0 +1,33 @@
+"""Say what a recording holds, and which acquisition values are missing."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from RFTimeSeriesLogic.cli import options
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_recording(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(arguments: Namespace) -> None:
+    from RFTimeSeriesLogic.formats.description import describe
+    from RFTimeSeriesLogic.formats.recordings import format_name
+
+    described = {"format": format_name(arguments.recording)} | describe(options.capture_of(arguments))
+    if arguments.json:
+        print(json.dumps(described, indent=2))
+        return
+    for key, value in described.items():
+        if value is not None and value != []:
+            print(f"{key:28}{_text(value)}")
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(_text, value))
+    return f"{value:.6g}" if isinstance(value, float) else str(value)

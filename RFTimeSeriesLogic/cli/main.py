@@ -1,0 +1,46 @@
+"""The entry point. Commands import their work only when they run, so that `--help` is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from RFTimeSeriesLogic import __version__
+from RFTimeSeriesLogic.cli import convert, demo, features, info, likelihood, simulate, train
+from RFTimeSeriesLogic.core.errors import InputError
+
+COMMANDS = {
+    "demo": demo,
+    "simulate": simulate,
+    "info": info,
+    "convert": convert,
+    "features": features,
+    "train": train,
+    "map": likelihood,
+}
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="rfts", description="Tissue typing from ultrasound RF time series. For research only, not for diagnosis."
+    )
+    parser.add_argument("--version", action="version", version=f"rfts {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, command in COMMANDS.items():
+        command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
+    parsed = parser.parse_args(arguments)
+    try:
+        COMMANDS[parsed.command].run(parsed)
+    except InputError as error:
+        return _fail(parsed.command, str(error))
+    except OSError as error:
+        return _fail(parsed.command, f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except KeyboardInterrupt:
+        print(f"rfts {parsed.command}: cancelled.", file=sys.stderr)
+        return INTERRUPTED
+    return 0
+
+
+def _fail(command: str, message: str) -> int:
+    print(f"rfts {command}: {message}", file=sys.stderr)
+    return BAD_INPUT

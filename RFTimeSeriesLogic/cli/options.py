@@ -1,0 +1,84 @@
+"""Options that several commands share."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS
+
+if TYPE_CHECKING:
+    from RFTimeSeriesLogic.core.capture import Capture
+    from RFTimeSeriesLogic.core.recording import Recording
+    from RFTimeSeriesLogic.core.regions import Region
+
+
+def add_acquisition(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("acquisition", "What the file does not say. These override its header.")
+    group.add_argument("--acquisition", type=Path, metavar="FILE", help="JSON or PLUS device-set XML; only fills gaps")
+    for key, meaning in ACQUISITION_KEYS.items():
+        group.add_argument("--" + key.replace("_", "-"), metavar="VALUE", help=meaning)
+
+
+def add_recording(parser: ArgumentParser) -> None:
+    parser.add_argument("recording", type=Path, metavar="RECORDING")
+    parser.add_argument("--pose", type=Path, metavar="FILE", help="rigid transform that places the image plane")
+    add_acquisition(parser)
+
+
+def add_region(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--region",
+        help='"box X0 Z0 X1 Z1" or "needle X0 Z0 X1 Z1" in mm, or a markups or mask file (default: whole frame)',
+    )
+    parser.add_argument("--target", help='where along a needle its cells are centred: "X Z" in mm, or a markups file')
+
+
+def add_frames(parser: ArgumentParser, default: str) -> None:
+    meaning = f"frames counted from 0, without STOP itself, such as 0:128 (default: {default})"
+    parser.add_argument("--frames", type=_frames, metavar="START:STOP", help=meaning)
+
+
+def add_organ(parser: ArgumentParser) -> None:
+    meaning = "breast under a linear probe (default), or prostate under a convex one"
+    parser.add_argument("--organ", choices=("breast", "prostate"), default="breast", help=meaning)
+
+
+def acquisition_overrides(arguments: Namespace) -> dict[str, Any]:
+    return {key: value for key in ACQUISITION_KEYS if (value := getattr(arguments, key)) is not None}
+
+
+def capture_of(arguments: Namespace) -> "Capture":
+    from RFTimeSeriesLogic.formats.recordings import read_capture
+
+    return read_capture(
+        arguments.recording, arguments.acquisition, pose=arguments.pose, **acquisition_overrides(arguments)
+    )
+
+
+def recording_and_region_of(arguments: Namespace) -> "tuple[Recording, Region]":
+    from RFTimeSeriesLogic.core.errors import InputError
+    from RFTimeSeriesLogic.core.recording import Recording
+    from RFTimeSeriesLogic.core.regions import WholeFrame
+    from RFTimeSeriesLogic.formats.region_files import read_region
+
+    recording = Recording.from_capture(capture_of(arguments))
+    if arguments.region is not None:
+        return recording, read_region(arguments.region, recording, arguments.target).region
+    if arguments.target is not None:
+        raise InputError("--target belongs to a needle. Give the needle with --region.")
+    return recording, WholeFrame()
+
+
+def input_files(arguments: Namespace) -> list[Path]:
+    """The files named on the command line that are read, and so must not be written."""
+    named = (
+        getattr(arguments, name, None) for name in ("recording", "pose", "acquisition", "region", "target", "model")
+    )
+    return [Path(name) for name in named if name and Path(name).is_file()]
+
+
+def _frames(text: str) -> slice:
+    bounds = [bound.strip() for bound in text.split(":")]
+    if len(bounds) != 2 or not all(bound.isdecimal() for bound in bounds if bound):
+        raise ArgumentTypeError(f"{text!r} is not START:STOP, such as 0:128 or 128:")
+    return slice(*(int(bound) if bound else None for bound in bounds))

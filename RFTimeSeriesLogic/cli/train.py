@@ -1,0 +1,34 @@
+"""Train a model on a cohort."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from RFTimeSeriesLogic.cli import options
+from RFTimeSeriesLogic.cli.progress import progress_bar
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("cohort", type=Path, metavar="COHORT", help="a table of patient, recording, label and region")
+    parser.add_argument("--out", type=Path, required=True, metavar="MODEL.rfmodel")
+    parser.add_argument("--recipe", default="default", metavar="NAME_OR_FILE")
+    parser.add_argument("--positive", metavar="LABEL", help="of two tissue names, the one whose likelihood is mapped")
+    options.add_frames(parser, "the first, as many as the recipe says")
+    options.add_acquisition(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from RFTimeSeriesLogic.pipeline.model_file import save_model
+    from RFTimeSeriesLogic.studies.cohort import read_cohort
+    from RFTimeSeriesLogic.studies.training import train_model
+
+    cohort = read_cohort(arguments.cohort, arguments.acquisition, **options.acquisition_overrides(arguments))
+    model = train_model(cohort, arguments.recipe, arguments.frames, arguments.positive, progress_bar)
+    save_model(model, arguments.out, [*cohort.files(), Path(arguments.recipe), *options.input_files(arguments)])
+    training = model.training
+    print(f"Wrote {arguments.out}: likelihood of {training.classes[1]} against {training.classes[0]}")
+    print(
+        f"Trained on {training.frames} frames of {training.cells} usable cells, in {training.regions} of "
+        f"{len(cohort.rows)} regions; patients: {training.patients}"
+    )
+    if not model.is_informative:
+        print("On held-out data it did no better than chance, so it gives every cell a likelihood of 0.5 and no label.")

@@ -1,0 +1,32 @@
+"""What was read from a file, for the user to check."""
+
+from typing import Any
+
+from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.core.geometry import geometry_of
+
+
+def describe(capture: Capture) -> dict[str, Any]:
+    """Ready for JSON, with None for what is not known. It reads no samples."""
+    frames, lines, samples = capture.samples.shape
+    stated = capture.acquisition
+    field: dict[str, Any] = {"x_range_mm": None, "z_range_mm": None}
+    if not stated.missing_for_geometry(lines):
+        outline = geometry_of(stated, lines, samples, capture.source).outline().round(2) + 0.0
+        field = {key: [float(along.min()), float(along.max())] for key, along in zip(field, outline.T, strict=True)}
+    return {
+        "frames": frames,
+        "lines": lines,
+        "samples": samples,
+        "signal": "IQ" if capture.is_iq else "RF",
+        "number_type": capture.samples.dtype.name,
+        **vars(stated),
+        "duration_s": stated.frame_rate_hz and frames / stated.frame_rate_hz,
+        **field,
+        "timestamps": capture.frame_times_s is not None,
+        "invalid_frames": 0 if capture.valid_frames is None else int((~capture.valid_frames).sum()),
+        "posed": not capture.pose.is_identity,
+        "simulated": capture.simulated,
+        "missing": capture.missing(),
+        "notes": list(capture.notes),
+    }

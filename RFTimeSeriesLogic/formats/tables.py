@@ -1,0 +1,45 @@
+"""Tables of text, as people save them and as spreadsheets open them."""
+
+import csv
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+
+_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+
+
+def read_rows(path: Path) -> dict[int, dict[str, str]]:
+    """Each row that is not empty, by its number in a spreadsheet, as text under lower-case headers."""
+    try:
+        with path.open(newline="", encoding="utf-8-sig") as stream:
+            header, *rows = [[text.strip() for text in row] for row in csv.reader(stream)] or [[]]
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise InputError(f"{path} cannot be read as a table ({error}). Save it as CSV UTF-8.") from None
+    names = [name.lower() for name in header]
+    table = {}
+    for number, row in enumerate(rows, start=2):
+        if any(row[len(names) :]):
+            raise InputError(
+                f"{path}: row {number} has more values than the header. Put quotes round text with commas."
+            )
+        if any(row):
+            table[number] = dict.fromkeys(names, "") | dict(zip(names, row, strict=False))
+    return table
+
+
+def write_columns(path: Path, columns: Mapping[str, Iterable[Any]]) -> None:
+    """Write CSV. NaN and None are left empty, and text that a spreadsheet would run gets a leading apostrophe."""
+    with path.open("w", newline="", encoding="utf-8") as stream:
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow(map(_cell, columns))
+        writer.writerows(zip(*(map(_cell, np.asarray(values, object)) for values in columns.values()), strict=True))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return "" if value != value else f"{value:.9g}"
+    return f"'{value}" if isinstance(value, str) and value.startswith(_STARTS_A_FORMULA) else value

@@ -1,0 +1,30 @@
+"""From scores to likelihoods."""
+
+import numpy as np
+
+from RFTimeSeriesLogic.learning.examples import Examples
+from RFTimeSeriesLogic.learning.steps import Step
+
+
+def fit_platt(held_out_scores: np.ndarray, examples: Examples) -> Step:
+    """Platt's sigmoid for classes that are equally common.
+
+    Its slope is never negative, which would flip a map: scores that rank no better than chance give 0.5 everywhere.
+    Platt's softened targets count groups, since a patient's cells are not independent evidence.
+    """
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    negatives, positives = examples.groups_in_each_class()
+    target = np.where(examples.positive, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    weights = examples.weights / len(examples)
+    spread = held_out_scores.std() or 1.0
+    design = np.column_stack([held_out_scores / spread, np.ones(len(examples))])
+
+    def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+        logit = design @ coefficients
+        return weights @ (np.logaddexp(0, logit) - target * logit), (weights * (expit(logit) - target)) @ design
+
+    fit = minimize(loss, np.zeros(2), jac=True, method="L-BFGS-B", bounds=[(0, None), (None, None)], tol=1e-12)
+    slope, offset = fit.x if fit.x[0] > 1e-6 else (0.0, 0.0)
+    return Step("platt", {"slope": float(slope / spread), "offset": float(offset)})

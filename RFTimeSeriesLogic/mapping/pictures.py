@@ -1,0 +1,96 @@
+"""A map drawn over its B-mode, beside the plain B-mode."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.grid import PlaneImage
+
+# Ordered by lightness, so it reads the same with any colour vision and in print.
+COLOUR_SCALE = "viridis"
+RESEARCH_ONLY = "For research only, not for diagnosis."
+_OUTLINE_COLOUR = "#ff9e3d"
+_OPACITY = 0.7
+_LONG_SIDE_INCHES = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Backdrop:
+    """What every picture of one region shares.
+
+    Attributes:
+        outlines: The region's border, as (n, 2) paths in plane mm.
+        cautions: Printed under the picture.
+        truth: The border of a simulated lesion.
+    """
+
+    bmode: PlaneImage
+    cells: Cells
+    outlines: Sequence[np.ndarray]
+    cautions: Sequence[str] = ()
+    truth: Sequence[np.ndarray] = ()
+
+
+def draw_map(
+    path: Path, backdrop: Backdrop, values: np.ndarray, name: str, limits: tuple[float, float] | None = None
+) -> None:
+    """Write a PNG of one value for each cell. A cell whose value is NaN is hatched and never coloured."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    grid = backdrop.bmode.grid
+    size_mm = np.multiply(grid.shape[::-1], grid.step_mm)
+    width, height = _LONG_SIDE_INCHES * size_mm / size_mm.max()
+    notes = [*backdrop.cautions, RESEARCH_ONLY]
+    # Class names are the user's text, and a dollar sign in one is no formula.
+    with rc_context({"text.parse_math": False, "font.size": 10, "hatch.linewidth": 0.7}):
+        figure = Figure((max(2 * width + 1.9, 7), height + 1.25 + 0.16 * len(notes)), dpi=130, layout="compressed")
+        plain, overlaid = figure.subplots(1, 2, sharex=True, sharey=True)
+        for axes in (plain, overlaid):
+            _draw_backdrop(axes, backdrop)
+        plain.set_ylabel("z, depth (mm)")
+        mesh = _draw_cells(overlaid, backdrop.cells, values, limits or _robust_limits(values))
+        bar = figure.colorbar(mesh, ax=overlaid, label=name, extend="neither" if limits else "both")
+        bar.solids.set_alpha(1)  # type: ignore[union-attr]
+        figure.legend(
+            *overlaid.get_legend_handles_labels(), loc="outside upper center", ncols=3, facecolor="0.45", labelcolor="w"
+        )
+        figure.supxlabel("\n".join(notes), fontsize=9)
+        figure.savefig(path, pil_kwargs={"compress_level": 3})
+
+
+def _draw_backdrop(axes: Any, backdrop: Backdrop) -> None:
+    grid = backdrop.bmode.grid
+    left, top = grid.corner
+    right, bottom = grid.plane_from_indices(*np.subtract(grid.shape, 0.5))
+    axes.imshow(backdrop.bmode.values, cmap="gray", vmin=0, vmax=255, extent=(left, right, bottom, top))
+    styles = {"region": (backdrop.outlines, _OUTLINE_COLOUR, "-"), "true lesion": (backdrop.truth, "white", "--")}
+    for label, (paths, colour, dashes) in styles.items():
+        for index, path in enumerate(paths):
+            axes.plot(*path.T, color=colour, linestyle=dashes, linewidth=1.2, label=None if index else label)
+    axes.set(xlabel="x (mm)", xlim=(left, right), ylim=(bottom, top))
+
+
+def _draw_cells(axes: Any, cells: Cells, values: np.ndarray, limits: tuple[float, float]) -> Any:
+    from matplotlib.collections import PolyCollection
+
+    rows, columns = cells.grid.shape
+    corners = cells.grid.plane_from_indices(*np.indices((rows + 1, columns + 1)) - 0.5)
+    image = cells.image(values, np.nan).values
+    mesh = axes.pcolormesh(
+        corners[..., 0], corners[..., 1], image, cmap=COLOUR_SCALE, vmin=limits[0], vmax=limits[1], alpha=_OPACITY
+    )
+    if (blank := np.isnan(values)).any():
+        style: dict[str, Any] = {"facecolor": "none", "edgecolor": "white", "linewidth": 0, "hatch": "////"}
+        axes.add_collection(PolyCollection(list(cells.footprints[blank]), label="no estimate", **style), autolim=False)
+    return mesh
+
+
+def _robust_limits(values: np.ndarray) -> tuple[float, float]:
+    finite = values[np.isfinite(values)]
+    low, high = np.percentile(finite, (1, 99)) if len(finite) else (0, 1)
+    return float(low), float(high)

@@ -1,0 +1,67 @@
+"""The acquisition that a model was trained on, and whether a recording matches it."""
+
+from collections.abc import Mapping, Sequence
+from statistics import median
+
+from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.features.feature_set import feature_set
+
+# Scanners state frame rates in whole hertz. Halving the rate moves `higuchi_fd` by 0.2, so this much moves it by 0.01.
+TOLERANCE = 0.03
+# Many files do not hold it. A cohort may leave it out altogether; a model then cannot check it, and its maps say so.
+_OPTIONAL = "center_frequency_mhz"
+
+Conditions = Mapping[str, float | None]
+
+
+def conditions_of(recording: Recording, sets: Sequence[str]) -> dict[str, float | None]:
+    """The recording's values for the acquisition keys on which the feature sets depend."""
+    keys = dict.fromkeys(key for name in sets for key in feature_set(name).depends_on)
+    values = {key: getattr(recording.acquisition, key) for key in keys}
+    if missing := [key for key, value in values.items() if value is None and key != _OPTIONAL]:
+        raise MissingAcquisitionError(recording.source, missing, "to train or use a model")
+    return values
+
+
+def common_conditions(by_source: Mapping[str, Conditions]) -> dict[str, float | None]:
+    """The median of each value over a cohort's recordings, which must all lie within the tolerance of it."""
+    common: dict[str, float | None] = {}
+    for key in next(iter(by_source.values())):
+        stated = {source: value for source, values in by_source.items() if (value := values[key]) is not None}
+        common[key] = None
+        if not stated:
+            continue
+        if silent := [source for source in by_source if source not in stated]:
+            raise MissingAcquisitionError(silent[0], [key], "since other recordings of the cohort state it")
+        common[key] = middle = median(stated.values())
+        if any(_differs(value, middle) for value in stated.values()):
+            low, high = min(stated, key=stated.__getitem__), max(stated, key=stated.__getitem__)
+            raise InputError(
+                f"The cohort mixes values of {key}, from {stated[low]:g} ({low}) to {stated[high]:g} ({high}). "
+                f"A model would learn that difference and not the tissue. Use recordings within {TOLERANCE:.0%} "
+                "of one value."
+            )
+    return common
+
+
+def require_conditions(recording: Recording, trained_on: Conditions) -> None:
+    """Raise `InputError` that names every value in which the recording differs from a model's training."""
+    wanted = {key: value for key, value in trained_on.items() if value is not None}
+    held = {key: getattr(recording.acquisition, key) for key in wanted}
+    if missing := [key for key, value in held.items() if value is None]:
+        raise MissingAcquisitionError(recording.source, missing, "to check it against the model's training")
+    differences = [
+        f"{key} is {held[key]:g} but the model was trained on {value:g}"
+        for key, value in wanted.items()
+        if _differs(held[key], value)
+    ]
+    if differences:
+        raise InputError(
+            f"{recording.source}: {'; '.join(differences)}. The features depend on this, so the map would be false. "
+            "Use a model trained on recordings like this one."
+        )
+
+
+def _differs(value: float, expected: float) -> bool:
+    return abs(value / expected - 1) > TOLERANCE

@@ -1,0 +1,104 @@
+"""A trained model: its recipe, its fitted steps, and the guards on what it may be used for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.records import require
+from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.table import FeatureTable
+from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
+from RFTimeSeriesLogic.learning.steps import Step, run_steps
+from RFTimeSeriesLogic.pipeline.conditions import require_conditions
+from RFTimeSeriesLogic.pipeline.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a model was trained on. Nothing here identifies a patient.
+
+    Attributes:
+        classes: The negative label, then the positive one, whose likelihood is mapped.
+        frames: The length of each series.
+        acquisition: The values on which the features depend; None for one that the cohort did not state.
+        fingerprints: Content hashes of the recordings, sorted.
+        simulated: Whether any recording was simulated.
+    """
+
+    classes: tuple[str, ...]
+    frames: int
+    acquisition: dict[str, float | None]
+    fingerprints: tuple[str, ...]
+    simulated: bool
+    patients: int
+    regions: int
+    cells: int
+
+    def __post_init__(self) -> None:
+        require(len(self.classes) == 2, "there must be two classes")
+        require(self.frames > 0, "frames must be 1 or more")
+        require(all(value is None or value > 0 for value in self.acquisition.values()), "values must be above 0")
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """For each row of a table. `score` is uncalibrated; both are NaN where `status` is not OK."""
+
+    score: np.ndarray
+    likelihood: np.ndarray
+    status: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Attributes:
+    recipe: Resolved: it names the very columns that the first step takes.
+    steps: The last turns a score into a likelihood.
+    """
+
+    recipe: Recipe
+    training: Training
+    familiar: FamiliarRange
+    steps: Sequence[Step]
+
+    @property
+    def is_informative(self) -> bool:
+        """False where held-out scores ranked no better than chance, so that every likelihood is 0.5."""
+        return bool(self.steps[-1].parameters["slope"] > 0)
+
+    def admit(self, recording: Recording, frames: slice | None = None) -> Recording:
+        """The frames of the recording that the model uses, or `InputError` where it must not be used at all.
+
+        Without an end to `frames`, a longer recording is cut to the model's length.
+        """
+        if self.training.simulated and not recording.capture.simulated:
+            raise InputError(
+                f"{recording.source} is a real recording, and this model was trained on simulation, so its map would "
+                "mean nothing. Train a model on your own recordings."
+            )
+        if frames is not None:
+            recording = recording.select_frames(frames)
+        require_conditions(recording, self.training.acquisition)
+        held, needed = len(recording.frames), self.training.frames
+        if held < needed or (held > needed and frames is not None and frames.stop is not None):
+            raise InputError(
+                f"{recording.source}: the series are {held} frames long but the model was trained on {needed}. "
+                f"Give it {needed} frames, or use a model trained on {held}."
+            )
+        return recording.select_frames(slice(needed))
+
+    def has_seen(self, recording: Recording) -> bool:
+        return recording.capture.fingerprint() in self.training.fingerprints
+
+    def predict(self, table: FeatureTable) -> Prediction:
+        values = table.matrix(self.recipe.features.columns)
+        status = table.status.copy()
+        status[table.usable & ~self.familiar.holds(values)] = Status.UNLIKE_TRAINING
+        usable = status == Status.OK
+        score, likelihood = np.full((2, len(table)), np.nan)
+        score[usable] = run_steps(self.steps[:-1], values[usable])
+        likelihood[usable] = run_steps(self.steps[-1:], score[usable])
+        return Prediction(score, likelihood, status)

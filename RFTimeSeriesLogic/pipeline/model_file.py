@@ -1,0 +1,114 @@
+"""The `.rfmodel` file: a ZIP of `model.json` and `.npy` arrays. Nothing in it is ever run or unpickled."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from RFTimeSeriesLogic import __version__
+from RFTimeSeriesLogic.core.acquisition import Acquisition
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.records import from_plain_data, require
+from RFTimeSeriesLogic.formats.output import staged_file
+from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
+from RFTimeSeriesLogic.learning.steps import STEP_KINDS, Step, run_steps
+from RFTimeSeriesLogic.pipeline.model import Model, Training
+from RFTimeSeriesLogic.pipeline.recipe import Recipe
+
+FORMAT = "RFTimeSeries model"
+FORMAT_VERSION = 1
+MOST_BYTES = 2**30
+_INDEX = "model.json"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError)
+
+
+def save_model(model: Model, path: str | Path, inputs: Iterable[Path] = ()) -> None:
+    """The same model gives the same bytes. None of `inputs` is ever overwritten."""
+    members: dict[str, bytes] = {}
+
+    def store(arrays: dict[str, np.ndarray]) -> dict[str, str]:
+        names = {}
+        for name, array in arrays.items():
+            np.save(content := io.BytesIO(), array, allow_pickle=False)
+            names[name] = f"arrays/{len(members)}.npy"
+            members[names[name]] = content.getvalue()
+        return names
+
+    def describe(step: Step) -> dict[str, Any]:
+        branches = [[describe(inner) for inner in branch] for branch in step.branches]
+        return {"kind": step.kind, "parameters": step.parameters, "arrays": store(step.arrays), "branches": branches}
+
+    index = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "written_by": __version__,
+        "recipe": model.recipe.plain_data(),
+        "training": asdict(model.training),
+        "familiar_range": store(vars(model.familiar)),
+        "steps": [describe(step) for step in model.steps],
+    }
+    with staged_file(Path(path), inputs) as staged, zipfile.ZipFile(staged, "w") as archive:
+        for name, content in {_INDEX: json.dumps(index, indent=1).encode(), **members}.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def load_model(path: str | Path) -> Model:
+    if not Path(path).is_file():
+        raise InputError(f"{path} does not exist. Give the path of a .rfmodel file made by `rfts train`.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _read(archive)
+    except InputError as error:
+        raise InputError(f"{path}: {str(error).rstrip('.')}.") from None
+    except _DAMAGE as error:
+        raise InputError(f"{path} is not a model file, or is damaged ({error}). Make one with `rfts train`.") from None
+
+
+def _read(archive: zipfile.ZipFile) -> Model:
+    size = sum(member.file_size for member in archive.infolist())
+    require(size <= MOST_BYTES, f"it unpacks to {size:,} bytes, and the limit for a model is {MOST_BYTES:,}")
+    index = json.loads(archive.read(_INDEX))
+    require(index["format"] == FORMAT, "it is not an RFTimeSeries model")
+    require(
+        index["format_version"] == FORMAT_VERSION,
+        f"its format is version {index['format_version']}; this release reads {FORMAT_VERSION}. Update RFTimeSeries",
+    )
+
+    def arrays(names: dict[str, str]) -> dict[str, np.ndarray]:
+        return {name: _array(archive.read(member)) for name, member in names.items()}
+
+    def step(described: dict[str, Any]) -> Step:
+        require(described["kind"] in STEP_KINDS, f"this release has no {described['kind']!r} step. Update RFTimeSeries")
+        branches = [[step(inner) for inner in branch] for branch in described["branches"]]
+        return Step(described["kind"], described["parameters"], arrays(described["arrays"]), branches)
+
+    model = Model(
+        from_plain_data(Recipe, index["recipe"], "recipe"),
+        from_plain_data(Training, index["training"], "training"),
+        FamiliarRange(**arrays(index["familiar_range"])),
+        [step(described) for described in index["steps"]],
+    )
+    Acquisition.from_mapping(model.training.acquisition, "its training")
+    # Arrays that do not fit together fail now, and not halfway through a map.
+    extremes = np.array([model.familiar.low, model.familiar.high]).reshape(2, len(model.recipe.features.columns))
+    with np.errstate(all="ignore"):
+        likelihood = run_steps(model.steps, extremes)
+    if likelihood.shape != (2,) or not np.isfinite(likelihood).all() or model.steps[-1].parameters["slope"] < 0:
+        raise ValueError("its steps give no likelihood")
+    return model
+
+
+def _array(content: bytes) -> np.ndarray:
+    """Viewed in place, so that a header's claim of a huge shape allocates nothing."""
+    stream = io.BytesIO(content)
+    np.lib.format.read_magic(stream)
+    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
+    if dtype.kind not in "biuf":
+        raise ValueError(f"an array holds {dtype}")
+    return np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape, order="F" if fortran_order else "C")

@@ -1,0 +1,49 @@
+"""The whole workflow on simulation: a cohort, a model, and the map of a case that the model has not seen."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from RFTimeSeriesLogic.core.progress import Progress, silent
+from RFTimeSeriesLogic.core.regions import Mask
+from RFTimeSeriesLogic.formats.output import staged_folder
+from RFTimeSeriesLogic.formats.recordings import read_recording
+from RFTimeSeriesLogic.mapping.export import save_likelihood_map
+from RFTimeSeriesLogic.mapping.likelihood import map_likelihood
+from RFTimeSeriesLogic.pipeline.model_file import save_model
+from RFTimeSeriesLogic.simulation.bodies import Organ
+from RFTimeSeriesLogic.simulation.cases import simulate_case
+from RFTimeSeriesLogic.studies.simulated_files import write_case, write_cohort
+from RFTimeSeriesLogic.studies.training import train_model
+
+_LESIONS = 16
+_COHORT_SEED, _CASE_SEED = 1, 2
+
+
+@dataclass(frozen=True)
+class DemoFiles:
+    cohort: Path
+    model: Path
+    recording: Path
+    region: Path
+    picture: Path
+
+    @classmethod
+    def within(cls, folder: Path) -> "DemoFiles":
+        names = ("cohort/cohort.csv", "simulated.rfmodel", "case/unseen.seq.nrrd", "case/unseen.mrk.json")
+        return cls(*(folder / name for name in (*names, "map/overlay.png")))
+
+
+def run_demo(folder: Path, organ: Organ = "breast", progress: Progress = silent) -> DemoFiles:
+    with staged_folder(folder) as staged:
+        files = DemoFiles.within(staged)
+        patients = _LESIONS // 2 if organ == "prostate" else _LESIONS
+        model = train_model(
+            write_cohort(files.cohort.parent, organ, patients, _COHORT_SEED, progress), progress=progress
+        )
+        save_model(model, files.model)
+
+        case = simulate_case(organ, malignant=True, seed=_CASE_SEED, typical=True)
+        recording = read_recording(write_case(case, files.recording.parent, "unseen")[0])
+        truth = Mask.on_rf_grid(case.lesion, recording.geometry).outlines(recording.geometry)
+        save_likelihood_map(map_likelihood(recording, model), files.picture.parent, truth=truth)
+    return DemoFiles.within(folder)

@@ -1,0 +1,32 @@
+"""The two classes of a cohort, from the words that people use for them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from RFTimeSeriesLogic.core.errors import InputError
+
+BENIGN, MALIGNANT = "benign", "malignant"
+_SYNONYMS = dict.fromkeys((BENIGN, "normal", "0"), BENIGN) | dict.fromkeys((MALIGNANT, "cancer", "1"), MALIGNANT)
+
+
+def canonical_label(text: str) -> str:
+    word = " ".join(text.casefold().split())
+    return _SYNONYMS.get(word, word)
+
+
+def two_classes(labels: Sequence[str], any_names: bool, positive: str | None = None) -> tuple[str, str]:
+    """The negative class, then the positive one: `positive`, or else malignant, or else the later in the alphabet."""
+    counts = Counter(labels)
+    found = ", ".join(f"{label!r} ({count})" for label, count in counts.most_common())
+    if not any_names and not set(counts) <= {BENIGN, MALIGNANT}:
+        raise InputError(
+            f"The labels are {found}, but this recipe takes benign and malignant (or normal and cancer, or 0 and 1). "
+            "Correct the others, or use a tissue recipe for two tissues of your own."
+        )
+    if len(counts) != 2:
+        raise InputError(f"A model needs exactly two labels, but the cohort has {found}.")
+    chosen = canonical_label(positive) if positive else MALIGNANT if MALIGNANT in counts else max(counts)
+    if chosen not in counts:
+        raise InputError(f"The positive class is to be {positive!r}, but the labels are {found}.")
+    (negative,) = set(counts) - {chosen}
+    return negative, chosen

@@ -1,0 +1,44 @@
+"""Simulated cases as the files that a real study would have."""
+
+from pathlib import Path
+from typing import Any
+
+from RFTimeSeriesLogic.core.progress import Progress, silent
+from RFTimeSeriesLogic.formats.markups import write_markups
+from RFTimeSeriesLogic.formats.output import staged_folder
+from RFTimeSeriesLogic.formats.recordings import write_capture
+from RFTimeSeriesLogic.formats.tables import write_columns
+from RFTimeSeriesLogic.formats.volumes import write_volume
+from RFTimeSeriesLogic.simulation.bodies import Organ
+from RFTimeSeriesLogic.simulation.cases import Case
+from RFTimeSeriesLogic.simulation.cohorts import simulate_cohort
+from RFTimeSeriesLogic.studies.cohort import REQUIRED_COLUMNS
+
+COHORT_TABLE = "cohort.csv"
+
+
+def write_case(case: Case, folder: Path, name: str) -> tuple[Path, Path]:
+    """Write the recording, its region and its true masks; return the paths of the first two."""
+    recording, region = folder / f"{name}.seq.nrrd", folder / f"{name}.mrk.json"
+    write_capture(case.capture, recording)
+    write_markups(region, case.region, case.capture.pose)
+    for part, mask in {"lesion": case.lesion_mask, "gland": case.gland_mask}.items():
+        if mask is not None:
+            write_volume(folder / f"{name}-true-{part}.nrrd", mask, case.capture.pose)
+    return recording, region
+
+
+def write_cohort(
+    folder: Path, organ: Organ, patients: int, seed: int, progress: Progress = silent, **options: Any
+) -> Path:
+    """Write a folder for each patient and the cohort's table, whose path is returned. `options` go to the simulator."""
+    cases = simulate_cohort(organ, patients, seed, **options)
+    rows = []
+    with staged_folder(folder) as staged:
+        for patient, name, case in progress(cases, patients * (2 if organ == "prostate" else 1), "Simulating"):
+            recording, region = (
+                path.relative_to(staged).as_posix() for path in write_case(case, staged / patient, name)
+            )
+            rows.append((patient, recording, case.label, region))
+        write_columns(staged / COHORT_TABLE, dict(zip(REQUIRED_COLUMNS, zip(*rows, strict=True), strict=True)))
+    return folder / COHORT_TABLE
