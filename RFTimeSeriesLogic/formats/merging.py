@@ -72,33 +72,38 @@ def _strongest(layers: Sequence[Metadata | Acquisition], name: str) -> Any:
     return next((value for layer in reversed(layers) if (value := getattr(layer, name)) is not None), None)
 
 
-def _stated(acquisition: Acquisition) -> dict[str, float]:
+def _stated(acquisition: Acquisition) -> dict[str, Any]:
     """Without the axes, which a capture's samples no longer follow."""
     return replace(acquisition, axes=None).stated()
 
 
-def _with_timed_rate(layer: Metadata, its_times_count: bool) -> dict[str, float]:
+def _with_timed_rate(layer: Metadata, its_times_count: bool) -> dict[str, Any]:
     values = _stated(layer.acquisition)
     if its_times_count and layer.frame_times_s is not None and (rate := frame_rate_hz(layer.frame_times_s)):
+        if not math.isclose(values.get("frame_rate_hz", rate), rate, rel_tol=_RATE_AGREEMENT):
+            raise InputError(
+                f"frame_rate_hz is {values['frame_rate_hz']:g}, but the frame_times_s beside it give {rate:.4g} Hz. "
+                "Keep the one that is right."
+            )
         values["frame_rate_hz"] = rate
     return values
 
 
-def _outside(weaker: dict[str, float], stronger: dict[str, float]) -> dict[str, float]:
+def _outside(weaker: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
     """The weaker values that the stronger ones neither state nor stand in for."""
     settled = set(stronger).union(*(_RIVALS.get(key, ()) for key in stronger))
     return {key: value for key, value in weaker.items() if key not in settled}
 
 
-def _stack(weakest_first: Sequence[dict[str, float]]) -> dict[str, float]:
-    values: dict[str, float] = {}
+def _stack(weakest_first: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
     for layer in weakest_first:
         values = _outside(values, layer) | layer
     return values
 
 
 def _check_agreement(
-    name: str, key: str, value: float, header: dict[str, float], merged: Acquisition, samples: int
+    name: str, key: str, value: float, header: dict[str, Any], merged: Acquisition, samples: int
 ) -> None:
     tolerance = _RATE_AGREEMENT if key == "frame_rate_hz" else _AGREEMENT
     for rival in sorted({key} & header.keys() or _RIVALS.get(key, set()) & header.keys()):
@@ -113,7 +118,7 @@ def _check_agreement(
             )
 
 
-def _depth_fits_rate(merged: Acquisition, key: str, value: float, samples: int) -> bool:
+def _depth_fits_rate(merged: Acquisition, key: str, value: Any, samples: int) -> bool:
     try:
         geometry_of(Acquisition(**merged.stated() | {key: value}), 1, samples)
     except InputError:

@@ -1,5 +1,6 @@
 """PLUS sequence files, as MetaImage or NRRD. Lines run towards the probe's marked side, as in PLUS's own B-mode."""
 
+import math
 import re
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def recognises(path: Path) -> bool:
 
 def holds_rf(path: Path) -> bool:
     header = _header(path)
-    return _ultrasound_field(header, "type") in _RF_TYPES and 0 not in header.shape
+    return _ultrasound_field(header, "type") in _RF_TYPES and _has_images(header)
 
 
 def read(path: Path) -> Contents:
@@ -70,9 +71,14 @@ def _ultrasound_field(header: ImageHeader, name: str) -> str:
     return fields.get(f"UltrasoundImage{name.title()}", fields.get(f"ultrasound image {name}", "")).upper()
 
 
+def _has_images(header: ImageHeader) -> bool:
+    """A recording of a tracker alone has frames of one pixel or none."""
+    return math.prod(header.shape[-2:]) > 1
+
+
 def _rf_type(header: ImageHeader) -> str:
     kind = _ultrasound_field(header, "type")
-    if 0 in header.shape:
+    if not _has_images(header):
         raise InputError("this PLUS sequence holds only tracker data, and no images. Record the RF video channel.")
     if kind not in _RF_TYPES:
         # PLUS takes an image of no stated type for B-mode.

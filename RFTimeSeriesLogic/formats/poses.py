@@ -29,7 +29,7 @@ def _itk_matrix(path: Path) -> np.ndarray:
     try:
         transform = sitk.ReadTransform(str(path))
     except RuntimeError:
-        raise InputError("this is not an ITK transform. Save it from Slicer as .tfm or .h5, or give a .json.") from None
+        raise InputError("this is no linear ITK transform. Save one from Slicer as .tfm, or give a .json.") from None
     if transform.GetDimension() != 3 or not transform.IsLinear():
         raise InputError("a pose is a rigid 3-D transform, but this one is 2-D or deformable. Give the probe's own.")
     origin, *tips = (np.array(transform.TransformPoint(point)) for point in np.eye(4, 3, -1).tolist())

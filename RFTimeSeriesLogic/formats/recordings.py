@@ -107,10 +107,8 @@ def _format_of(path: Path) -> Format:
     for candidate in FORMATS:
         if candidate.recognises(path):
             return candidate
-    if path.with_suffix(".mhd").is_file():
-        raise InputError(f"this is not a recording by itself. Open its header, {path.with_suffix('.mhd').name}.")
     names = ", ".join(candidate.NAME for candidate in FORMATS)
-    raise InputError(f"this is not in a format that can be read ({names}). Save its RF as a .npy array.")
+    raise InputError(f"this is none of: {names}. Open its header file if it has one, or save its RF as a .npy array.")
 
 
 def _shared(path: Path, acquisition: Path | str | Acquisition | None, own: Path | None) -> list[Shared]:

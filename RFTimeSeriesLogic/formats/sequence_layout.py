@@ -75,4 +75,7 @@ def _for_remaining_frames(header: Metadata, index_values: Sequence[str]) -> Meta
         if rate is None:
             raise InputError("frames were removed from it, and its frame rate is unknown. Load the recording again.")
         times = frames / rate
+    if times is not None and len(frames) > 1:
+        # The times now give the rate, which falls if every other frame was removed.
+        header = replace(header, acquisition=replace(header.acquisition, frame_rate_hz=None))
     return replace(header, frame_times_s=times, valid_frames=None if valid is None else valid[frames])
