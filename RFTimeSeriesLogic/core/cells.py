@@ -84,8 +84,10 @@ def tile(region: Region, geometry: Geometry, cell_mm: float | CellSize = CELL_MM
 
 def _runs(grid: Grid, row: np.ndarray, column: np.ndarray, geometry: Geometry) -> Runs:
     centre_line, centre_range = geometry.line_and_range(grid.plane_from_indices(row, column))
-    spacing = geometry.line_spacing_mm(centre_range)
-    sparse = (spacing > grid.step_mm[0]) | (geometry.lines == 1)
+    # An oblong cell that is turned shows the beam its other side.
+    heading = np.abs(geometry.rays(centre_line)[1] @ rotation(grid.angle_rad).T)
+    across_beam, along_beam = np.where(heading[:, :1] > heading[:, 1:], grid.step_mm[::-1], grid.step_mm).T
+    sparse = (geometry.line_spacing_mm(centre_range) > across_beam) | (geometry.lines == 1)
 
     # Candidates are the lines that pass through the circle around a cell.
     radius = np.hypot(*grid.step_mm) / 2
@@ -98,7 +100,7 @@ def _runs(grid: Grid, row: np.ndarray, column: np.ndarray, geometry: Geometry) -
     line = np.arange(len(cell)) - np.repeat(np.cumsum(counts) - counts - first, counts)
 
     enter, leave = _crossings(grid, grid.plane_from_indices(row - 0.5, column - 0.5)[cell], *geometry.rays(line))
-    half = grid.step_mm[1] / 2
+    half = along_beam[cell] / 2
     enter = np.where(sparse[cell], centre_range[cell] - half - _EDGE_MM, enter)
     leave = np.where(sparse[cell], centre_range[cell] + half - _EDGE_MM, leave)
     start, stop = np.clip(np.ceil(geometry.sample_at(np.array([enter, leave]))), 0, geometry.samples).astype(int)

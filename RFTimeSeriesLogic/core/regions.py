@@ -18,6 +18,7 @@ NEEDLE_LENGTH_MM = 10.0
 NEEDLE_WIDTH_MM = 2.0
 # A box dragged to 3.9999 mm is meant to be 4 mm.
 _SIZE_SLACK_MM = 1e-3
+_LONGEST_SIDE_MM = 500
 _OUTLINE_STEP_MM = (0.1, 0.1)
 
 
@@ -162,6 +163,11 @@ def imaged_cells(grid: Grid, geometry: Geometry) -> np.ndarray:
 
 
 def _whole_cells(size_mm: tuple[float, float], cell_mm: CellSize) -> tuple[int, int]:
+    if not all(size <= _LONGEST_SIDE_MM for size in size_mm):
+        raise InputError(
+            f"The region is {size_mm[0]:g} x {size_mm[1]:g} mm, larger than any image. "
+            "Give it in millimetres, not in pixels or samples."
+        )
     columns, rows = (math.floor((size + _SIZE_SLACK_MM) / cell) for size, cell in zip(size_mm, cell_mm, strict=True))
     if min(rows, columns) < 1:
         raise InputError(

@@ -20,10 +20,9 @@ def converter_limits(samples: Samples, clip_level: float | None) -> Limits:
     The number type alone does not tell: 12-bit converters are stored in 16 bits, and MATLAB turns both into doubles.
     So whole numbers that pile up at a power of two mark the limit, whatever type holds them.
     """
+    unsigned = samples.dtype.kind == "u"
     if clip_level is not None:
-        return (-clip_level, clip_level)
-    if samples.dtype.kind == "u":
-        return (0, np.iinfo(samples.dtype).max)
+        return (0 if unsigned else -clip_level, clip_level)
     frames, lines, length = samples.shape
     step = math.ceil(frames * lines * length / _SAMPLES_TO_INSPECT)
     values = samples[:: min(step, frames), :: math.ceil(step / frames), ALL]
@@ -33,11 +32,13 @@ def converter_limits(samples: Samples, clip_level: float | None) -> Limits:
         values = values[np.isfinite(values)]
         if not values.any() or not np.array_equal(values, np.rint(values)):
             return NO_LIMITS
-    reach = max(int(values.max()) + 1, -int(values.min()))
+    lowest = int(values.min())
+    reach = max(int(values.max()) + 1, -lowest)
     if reach >= _SMALLEST_CONVERTER and reach.bit_count() == 1:
-        hits = np.count_nonzero((values >= reach - 1) | (values <= -reach))
-        if hits >= _HITS_THAT_ARE_NO_CHANCE:
-            return (-reach, reach - 1)
-    if samples.dtype == np.int8:
-        return (-(2**7), 2**7 - 1)
+        # Some scanners stop one short of the lowest value, so that the two limits are alike.
+        low = 0 if unsigned else lowest if lowest == 1 - reach else -reach
+        if np.count_nonzero((values >= reach - 1) | (values <= low)) >= _HITS_THAT_ARE_NO_CHANCE:
+            return (low, reach - 1)
+    if unsigned or samples.dtype == np.int8:
+        return (np.iinfo(samples.dtype).min, np.iinfo(samples.dtype).max)
     return (-(2**15), 2**15 - 1) if reach <= 2**15 else NO_LIMITS
