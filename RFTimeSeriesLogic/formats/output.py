@@ -10,23 +10,21 @@ from RFTimeSeriesLogic.core.errors import InputError
 
 
 @contextmanager
-def staged_folder(folder: Path, inputs: Iterable[Path] = (), stale: Iterable[str] = ()) -> Iterator[Path]:
-    """Yield a scratch folder whose files move into `folder` once all are written.
-
-    Files of `folder` that match a `stale` pattern and are not written again are removed, so that results of two runs
-    never mix. Other files stay.
-    """
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, but a folder is needed there. Choose another output.")
-    home = next(parent for parent in (folder.absolute(), *folder.absolute().parents) if parent.exists())
-    scratch = Path(tempfile.mkdtemp(prefix=".rfts-unfinished-", dir=home))
+def staged_folder(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """Yield a scratch folder whose files move into `folder` once all are written. Its other files stay."""
+    folder = folder.resolve()
+    home = _nearest_folder(folder)
+    try:
+        scratch = Path(tempfile.mkdtemp(prefix=".rfts-unfinished-", dir=home))
+    except OSError as error:
+        raise InputError(f"{home} cannot be written to: {error.strerror}. Choose another output.") from None
     try:
         # A level down, since mkdtemp's own folder is private to this user.
         staged = scratch / "staged"
         staged.mkdir()
         yield staged
         if folder.exists():
-            _move_files(staged, folder, [path for path in inputs if path.exists()], stale)
+            _move_files(staged, folder, list(inputs))
         else:
             folder.parent.mkdir(parents=True, exist_ok=True)
             staged.rename(folder)
@@ -37,20 +35,32 @@ def staged_folder(folder: Path, inputs: Iterable[Path] = (), stale: Iterable[str
 @contextmanager
 def staged_file(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield a scratch path of the same name, which replaces `path` once written. Files beside it move too."""
+    inputs = list(inputs)
+    _require_replaceable(path.resolve(), inputs)
     with staged_folder(path.parent, inputs) as staged:
         yield staged / path.name
 
 
-def _move_files(staged: Path, folder: Path, inputs: list[Path], stale: Iterable[str]) -> None:
+def _move_files(staged: Path, folder: Path, inputs: list[Path]) -> None:
     moves = {folder / path.relative_to(staged): path for path in sorted(staged.rglob("*")) if path.is_file()}
-    leftovers = [path for pattern in stale for path in folder.glob(pattern) if path not in moves]
-    for target in [*moves, *leftovers]:
-        if target.is_dir():
-            raise InputError(f"{target} is a folder, but a file is to be written there. Choose another output.")
-        if target.exists() and any(target.samefile(path) for path in inputs):
-            raise InputError(f"{target} is an input and would be overwritten. Choose another output.")
-    for path in leftovers:
-        path.unlink()
+    for target in moves:
+        _require_replaceable(target, inputs)
     for target, path in moves.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         path.replace(target)
+
+
+def _nearest_folder(folder: Path) -> Path:
+    """The folder itself, or the existing one in which it would be made."""
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, but a folder is needed there. Choose another output.")
+    return nearest
+
+
+def _require_replaceable(target: Path, inputs: list[Path]) -> None:
+    if target.is_dir():
+        raise InputError(f"{target} is a folder, but a file is to be written there. Choose another output.")
+    _nearest_folder(target.parent)
+    if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
+        raise InputError(f"{target} is an input and would be overwritten. Choose another output.")

@@ -20,6 +20,8 @@ def read_rows(path: Path) -> dict[int, dict[str, str]]:
     except (UnicodeDecodeError, csv.Error) as error:
         raise InputError(f"{path} cannot be read as a table ({error}). Save it as CSV UTF-8.") from None
     names = [name.lower() for name in header]
+    if repeated := [name for name in names if name and names.count(name) > 1]:
+        raise InputError(f"{path} has more than one column named {repeated[0]}. Keep one, or rename the others.")
     table = {}
     for number, row in enumerate(rows, start=2):
         if any(row[len(names) :]):
