@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from RFTimeSeriesLogic.cli.main import main
+from Testing.planted import planted_samples, save_cohort, save_recording
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -17,3 +20,23 @@ def real_data():
             pytest.fail(f"{folder} is missing")
         pytest.skip("the real files are not beside this checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def planted_cohort(tmp_path_factory):
+    """The table of three patients, each with a sharp lesion and a region of plain tissue."""
+    folder = tmp_path_factory.mktemp("ward-seven")
+    rows = []
+    for seed, patient in enumerate(["Abernathy", "Bellweather", "Castellano"], start=100):
+        save_recording(folder / f"{patient}.npy", planted_samples(lesion=(-4, 4, 4, 10), seed=seed))
+        rows.append((patient, f"{patient}.npy", "malignant", "box -4 4 4 10"))
+        rows.append((patient, f"{patient}.npy", "benign", "box -4 12 4 18"))
+    return save_cohort(folder / "cohort.csv", rows)
+
+
+@pytest.fixture(scope="session")
+def planted_model(planted_cohort):
+    """The file that `rfts train` makes of that cohort."""
+    path = planted_cohort.with_name("planted.rfmodel")
+    assert main(["train", str(planted_cohort), "--out", str(path)]) == 0
+    return path

@@ -60,7 +60,7 @@ def save_model(model: Model, path: str | Path, inputs: Iterable[Path] = ()) -> N
 
 def load_model(path: str | Path) -> Model:
     if not Path(path).is_file():
-        raise InputError(f"{path} does not exist. Give the path of a .rfmodel file made by `rfts train`.")
+        raise InputError(f"{path} is not a file. Give the path of a .rfmodel file made by `rfts train`.")
     try:
         with zipfile.ZipFile(path) as archive:
             return _read(archive)

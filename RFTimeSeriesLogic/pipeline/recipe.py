@@ -88,6 +88,11 @@ class Recipe:
         classifier, validation = self.classifier, self.validation
         return Learner(classifier.kind, classifier.grid, validation.folds, classifier.most_rows, validation.seed)
 
+    @property
+    def takes_any_labels(self) -> bool:
+        """A study within one recording tells any two tissues apart; one across patients, benign from malignant."""
+        return self.validation.group == "cell"
+
     def plain_data(self) -> dict[str, Any]:
         return asdict(self)
 

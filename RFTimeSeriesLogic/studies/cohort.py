@@ -12,7 +12,6 @@ from RFTimeSeriesLogic.core.regions import Region
 from RFTimeSeriesLogic.formats.recordings import read_recording
 from RFTimeSeriesLogic.formats.region_files import read_region
 from RFTimeSeriesLogic.formats.tables import read_rows
-from RFTimeSeriesLogic.studies.labels import canonical_label
 
 REQUIRED_COLUMNS = ("patient", "recording", "label", "region")
 # These place a region elsewhere. To pass them through as notes would train on the wrong tissue.
@@ -33,7 +32,7 @@ class Row:
 
     @property
     def label(self) -> str:
-        return canonical_label(self.columns["label"])
+        return self.columns["label"]
 
 
 @dataclass(frozen=True)
@@ -68,11 +67,10 @@ class Cohort:
     def require_no_problems(self, problems: Iterable[tuple[Row, object]]) -> None:
         """Report every bad row at once, so that the table is mended in one sitting."""
         lines = [f"  row {row.number}: {problem}" for row, problem in problems]
+        if len(lines) > _MOST_PROBLEMS_SHOWN:
+            lines[_MOST_PROBLEMS_SHOWN:] = [f"  and {len(lines) - _MOST_PROBLEMS_SHOWN} more"]
         if lines:
-            shown = lines[:_MOST_PROBLEMS_SHOWN] + [f"  and {len(lines) - _MOST_PROBLEMS_SHOWN} more"] * (
-                len(lines) > _MOST_PROBLEMS_SHOWN
-            )
-            raise InputError("\n".join([f"{self.path} has rows that cannot be used:", *shown]))
+            raise InputError("\n".join([f"{self.path} has rows that cannot be used:", *lines]))
 
 
 def read_cohort(path: str | Path, acquisition: str | Path | None = None, **overrides: Any) -> Cohort:

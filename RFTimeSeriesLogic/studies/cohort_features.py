@@ -13,6 +13,7 @@ from RFTimeSeriesLogic.pipeline.conditions import Conditions, common_conditions,
 from RFTimeSeriesLogic.pipeline.extraction import features_of_cells
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
+from RFTimeSeriesLogic.studies.labels import canonical_label
 
 # With `at_most`, one cut-off file must not quietly shorten every series of the cohort.
 _SHORTEST_SHARE = 0.75
@@ -55,7 +56,7 @@ def cohort_features(
         except (InputError, OSError) as error:
             problems.append((row, error))
     cohort.require_no_problems(problems)
-    conditions = common_conditions({survey.source: survey.conditions for survey in surveys.values()})
+    conditions = common_conditions({f"row {n}, {survey.source}": survey.conditions for n, survey in surveys.items()})
     length = _common_length(cohort, surveys, recipe)
 
     tables = []
@@ -101,5 +102,6 @@ def _common_length(cohort: Cohort, surveys: dict[int, _Survey], recipe: Recipe) 
 def _row_features(cohort: Cohort, row: Row, recording: Recording, recipe: Recipe) -> FeatureTable:
     cells = tile(cohort.region(row, recording), recording.geometry, recipe.features.cell_mm)
     table = features_of_cells(recording, cells, recipe.features.sets)
-    origin = {"patient": row.patient, "recording": row.columns["recording"], "region": row.number, "label": row.label}
+    label = canonical_label(row.label, recipe.takes_any_labels)
+    origin = {"patient": row.patient, "recording": row.columns["recording"], "region": row.number, "label": label}
     return replace(table, keys={name: np.full(len(table), value) for name, value in origin.items()} | table.keys)

@@ -9,14 +9,15 @@ BENIGN, MALIGNANT = "benign", "malignant"
 _SYNONYMS = dict.fromkeys((BENIGN, "normal", "0"), BENIGN) | dict.fromkeys((MALIGNANT, "cancer", "1"), MALIGNANT)
 
 
-def canonical_label(text: str) -> str:
+def canonical_label(text: str, any_names: bool = False) -> str:
+    """With `any_names` the user's word is kept: tissue 1 of a phantom must not be mapped as malignant."""
     word = " ".join(text.casefold().split())
-    return _SYNONYMS.get(word, word)
+    return word if any_names else _SYNONYMS.get(word, word)
 
 
 def two_classes(labels: Sequence[str], any_names: bool, positive: str | None = None) -> tuple[str, str]:
     """The negative class, then the positive one: `positive`, or else malignant, or else the later in the alphabet."""
-    counts = Counter(labels)
+    counts = Counter(canonical_label(label, any_names) for label in labels)
     found = ", ".join(f"{label!r} ({count})" for label, count in counts.most_common())
     if not any_names and not set(counts) <= {BENIGN, MALIGNANT}:
         raise InputError(
@@ -25,7 +26,8 @@ def two_classes(labels: Sequence[str], any_names: bool, positive: str | None = N
         )
     if len(counts) != 2:
         raise InputError(f"A model needs exactly two labels, but the cohort has {found}.")
-    chosen = canonical_label(positive) if positive else MALIGNANT if MALIGNANT in counts else max(counts)
+    by_default = max(counts, key=lambda label: (canonical_label(label) == MALIGNANT, label))
+    chosen = canonical_label(positive, any_names) if positive else by_default
     if chosen not in counts:
         raise InputError(f"The positive class is to be {positive!r}, but the labels are {found}.")
     (negative,) = set(counts) - {chosen}

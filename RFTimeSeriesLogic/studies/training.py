@@ -41,7 +41,7 @@ def train_model(
 
 def cohort_classes(cohort: Cohort, recipe: Recipe, positive: str | None = None) -> tuple[str, str]:
     try:
-        return two_classes([row.label for row in cohort.rows], recipe.validation.group == "cell", positive)
+        return two_classes([row.label for row in cohort.rows], recipe.takes_any_labels, positive)
     except InputError as error:
         raise InputError(f"{cohort.path}: {error}") from None
 

@@ -1,0 +1,35 @@
+import pytest
+
+from RFTimeSeriesLogic import InputError, load_recipe, train_model
+from RFTimeSeriesLogic.pipeline.recipe import recipe_names
+
+
+@pytest.mark.parametrize("name", recipe_names())
+def test_a_built_in_recipe_loads_under_its_own_name(name):
+    assert load_recipe(name).name == name
+
+
+def test_a_users_recipe_decides_the_frames_cells_columns_and_classifier(planted_cohort, tmp_path):
+    (recipe := tmp_path / "mine.toml").write_text(
+        'frames.count = 40\nfeatures = {columns = ["slope"], cell_mm = 2}\nclassifier.kind = "linear-svm"'
+    )
+    model = train_model(planted_cohort, recipe)
+    assert (model.training.frames, model.training.cells) == (40, 6 * 4 * 3)
+    assert model.steps[1].arrays["weights"].shape == (1,)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("validation.fold = 3", "did you mean folds"),
+        ('validation.folds = "3"', "must be a whole number"),
+        ("classifier.grid.depth = [1]", "no setting 'depth'"),
+        ("classifier.threshold = 50", "between 0 and 1"),
+        ('features.sets = ["colour"]', "no feature set 'colour'"),
+        ("[frames", "line 1|end of document"),
+    ],
+)
+def test_a_mistake_in_a_recipe_is_named(tmp_path, text, cause):
+    (recipe := tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(InputError, match=rf"mine\.toml.*({cause})"):
+        load_recipe(recipe)
