@@ -27,12 +27,11 @@ def save_likelihood_map(
     recording, features = result.recording, result.features
     bmode = BMode(recording).image()
     backdrop = Backdrop(bmode, result.cells, result.region.outlines(recording.geometry), result.cautions(), truth)
-    notes = {"Cautions": " ".join(backdrop.cautions)} if backdrop.cautions else {}
     volumes = {"likelihood": result.likelihood_image(), "labels": result.label_image(), "bmode": bmode}
     columns = {"x_mm": features["x_mm"], "z_mm": features["z_mm"], "likelihood": result.likelihood}
     with staged_folder(folder, inputs) as staged:
         for name, image in volumes.items():
-            write_volume(staged / f"{name}.nrrd", image, recording.pose, notes)
+            write_volume(staged / f"{name}.nrrd", image, recording.pose, _header_notes(backdrop))
         title = f"likelihood of {result.model.training.classes[1]}"
         draw_map(staged / "overlay.png", backdrop, result.likelihood, title, (0, 1))
         write_columns(staged / "cells.csv", columns | {"status": _words(result.status)})
@@ -59,10 +58,16 @@ def save_feature_maps(
     cautions = ["Simulated recording."] if recording.capture.simulated else []
     backdrop = Backdrop(BMode(recording).image(), cells, region.outlines(recording.geometry), cautions)
     with staged_folder(folder, inputs) as staged:
-        write_volume(staged / "bmode.nrrd", backdrop.bmode, recording.pose)
+        write_volume(staged / "bmode.nrrd", backdrop.bmode, recording.pose, _header_notes(backdrop))
         for name in progress(table.columns, len(table.columns), "Drawing"):
-            write_volume(staged / f"{name}.nrrd", cells.image(table[name].astype(np.float32), np.nan), recording.pose)
+            image = cells.image(table[name].astype(np.float32), np.nan)
+            write_volume(staged / f"{name}.nrrd", image, recording.pose, _header_notes(backdrop))
             draw_map(staged / f"{name}.png", backdrop, table[name], name)
+
+
+def _header_notes(backdrop: Backdrop) -> dict[str, str]:
+    """A volume travels without its picture, so it carries the cautions too."""
+    return {"Cautions": " ".join(backdrop.cautions)} if backdrop.cautions else {}
 
 
 def _words(status: np.ndarray) -> list[str]:

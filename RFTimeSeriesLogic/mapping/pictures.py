@@ -16,6 +16,12 @@ RESEARCH_ONLY = "For research only, not for diagnosis."
 _OUTLINE_COLOUR = "#ff9e3d"
 _OPACITY = 0.7
 _LONG_SIDE_INCHES = 5.0
+# A narrower field, such as a single line, is stretched sideways.
+_NARROWEST_INCHES = 1.8
+_CLOSE_UP_MARGIN_MM = 4.0
+_CLOSE_UP_BELOW_SHARE = 0.6
+# Opaque, since clipped cells lie over the brightest echoes, where a white hatch alone would vanish.
+_NO_ESTIMATE: dict[str, Any] = {"facecolor": "0.35", "edgecolor": "white", "linewidth": 0, "hatch": "////"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +51,18 @@ def draw_map(
     grid = backdrop.bmode.grid
     size_mm = np.multiply(grid.shape[::-1], grid.step_mm)
     width, height = _LONG_SIDE_INCHES * size_mm / size_mm.max()
+    stretch = max(_NARROWEST_INCHES / width, 1)
     notes = [*backdrop.cautions, RESEARCH_ONLY]
     # Class names are the user's text, and a dollar sign in one is no formula.
     with rc_context({"text.parse_math": False, "font.size": 10, "hatch.linewidth": 0.7}):
-        figure = Figure((max(2 * width + 1.9, 7), height + 1.25 + 0.16 * len(notes)), dpi=130, layout="compressed")
-        plain, overlaid = figure.subplots(1, 2, sharex=True, sharey=True)
+        inches = (max(2 * width * stretch + 2.2, 7), height + 1.25 + 0.16 * len(notes))
+        figure = Figure(inches, dpi=130, layout="compressed")
+        figure.get_layout_engine().set(w_pad=0.1)  # type: ignore[union-attr, call-arg]
+        plain, overlaid = figure.subplots(1, 2)
         for axes in (plain, overlaid):
             _draw_backdrop(axes, backdrop)
+            axes.set_aspect(1 / stretch)
+        _close_in(overlaid, backdrop)
         plain.set_ylabel("z, depth (mm)")
         mesh = _draw_cells(overlaid, backdrop.cells, values, limits or _robust_limits(values))
         bar = figure.colorbar(mesh, ax=overlaid, label=name, extend="neither" if limits else "both")
@@ -75,6 +86,18 @@ def _draw_backdrop(axes: Any, backdrop: Backdrop) -> None:
     axes.set(xlabel="x (mm)", xlim=(left, right), ylim=(bottom, top))
 
 
+def _close_in(axes: Any, backdrop: Backdrop) -> None:
+    """Enlarge a small region, whose cells could not be told apart. The other panel shows where it lies."""
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    first, last = np.array([[left, top], [right, bottom]])
+    points = np.concatenate([backdrop.cells.footprints.reshape(-1, 2), *backdrop.outlines, *backdrop.truth])
+    share = ((np.ptp(points, axis=0) + 2 * _CLOSE_UP_MARGIN_MM) / (last - first)).max()
+    if share < _CLOSE_UP_BELOW_SHARE:
+        half = share * (last - first) / 2
+        x, z = np.clip((points.min(0) + points.max(0)) / 2, first + half, last - half)
+        axes.set(xlim=(x - half[0], x + half[0]), ylim=(z + half[1], z - half[1]))
+
+
 def _draw_cells(axes: Any, cells: Cells, values: np.ndarray, limits: tuple[float, float]) -> Any:
     from matplotlib.collections import PolyCollection
 
@@ -85,8 +108,8 @@ def _draw_cells(axes: Any, cells: Cells, values: np.ndarray, limits: tuple[float
         corners[..., 0], corners[..., 1], image, cmap=COLOUR_SCALE, vmin=limits[0], vmax=limits[1], alpha=_OPACITY
     )
     if (blank := np.isnan(values)).any():
-        style: dict[str, Any] = {"facecolor": "none", "edgecolor": "white", "linewidth": 0, "hatch": "////"}
-        axes.add_collection(PolyCollection(list(cells.footprints[blank]), label="no estimate", **style), autolim=False)
+        hatched = PolyCollection(list(cells.footprints[blank]), label="no estimate", **_NO_ESTIMATE)
+        axes.add_collection(hatched, autolim=False)
     return mesh
 
 
