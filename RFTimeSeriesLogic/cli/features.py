@@ -8,7 +8,7 @@ from RFTimeSeriesLogic.cli.progress import progress_bar
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar="CELLS.csv")
+    parser.add_argument("--out", type=options.file_ending_in(".csv"), required=True, metavar="CELLS.csv")
     parser.add_argument("--maps", type=Path, metavar="DIR", help="also write a volume and a picture of each feature")
     parser.add_argument("--set", dest="sets", action="append", metavar="NAME", help="repeatable (default: temporal)")
     parser.add_argument("--cell-mm", type=float, default=1.0, metavar="MM", help="the side of a cell (default: 1)")
@@ -30,7 +30,8 @@ def run(arguments: Namespace) -> None:
     inputs = options.input_files(arguments)
     with staged_file(arguments.out, inputs) as staged:
         write_feature_table(staged, table)
+        if arguments.maps:
+            save_feature_maps(arguments.maps, recording, region, cells, table, inputs, progress_bar)
     print(f"Wrote {arguments.out}: {len(table)} cells, {(~table.usable).sum()} of them without a value")
     if arguments.maps:
-        save_feature_maps(arguments.maps, recording, region, cells, table, inputs, progress_bar)
         print(f"Wrote the maps in {arguments.maps}")

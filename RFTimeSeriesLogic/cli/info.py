@@ -16,11 +16,12 @@ def run(arguments: Namespace) -> None:
     from RFTimeSeriesLogic.formats.description import describe
     from RFTimeSeriesLogic.formats.recordings import format_name
 
-    described = {"format": format_name(arguments.recording)} | describe(options.capture_of(arguments))
+    described: dict[str, Any] = {"format": format_name(arguments.recording)} | describe(options.capture_of(arguments))
     if arguments.json:
         print(json.dumps(described, indent=2))
         return
-    for key, value in described.items():
+    notes = described.pop("notes")
+    for key, value in [*described.items(), *(("note", note) for note in notes)]:
         if value is not None and value != []:
             print(f"{key:28}{_text(value)}")
 

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from RFTimeSeriesLogic import __version__
 from RFTimeSeriesLogic.cli import convert, demo, features, info, likelihood, simulate, train
@@ -20,8 +21,14 @@ COMMANDS = {
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Without the usage, whose many acquisition options would bury the message."""
+        self.exit(BAD_INPUT, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="rfts", description="Tissue typing from ultrasound RF time series. For research only, not for diagnosis."
     )
     parser.add_argument("--version", action="version", version=f"rfts {__version__}")

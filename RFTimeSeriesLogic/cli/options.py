@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +42,17 @@ def add_frames(parser: ArgumentParser, default: str) -> None:
 def add_organ(parser: ArgumentParser) -> None:
     meaning = "breast under a linear probe (default), or prostate under a convex one"
     parser.add_argument("--organ", choices=("breast", "prostate"), default="breast", help=meaning)
+
+
+def file_ending_in(suffix: str) -> Callable[[str], Path]:
+    """For outputs. It also protects the inputs that nobody names: sidecars, and the data beside a header."""
+
+    def checked(text: str) -> Path:
+        if Path(text).suffix.lower() != suffix:
+            raise ArgumentTypeError(f"{text} must be the name of a file that ends in {suffix}")
+        return Path(text)
+
+    return checked
 
 
 def acquisition_overrides(arguments: Namespace) -> dict[str, Any]:

@@ -9,9 +9,13 @@ from RFTimeSeriesLogic.cli.progress import progress_bar
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("cohort", type=Path, metavar="COHORT", help="a table of patient, recording, label and region")
-    parser.add_argument("--out", type=Path, required=True, metavar="MODEL.rfmodel")
+    parser.add_argument("--out", type=options.file_ending_in(".rfmodel"), required=True, metavar="MODEL.rfmodel")
     parser.add_argument("--recipe", default="default", metavar="NAME_OR_FILE")
-    parser.add_argument("--positive", metavar="LABEL", help="of two tissue names, the one whose likelihood is mapped")
+    parser.add_argument(
+        "--positive",
+        metavar="LABEL",
+        help="of two tissue names, the one whose likelihood is mapped (default: the later in the alphabet)",
+    )
     options.add_frames(parser, "the first, as many as the recipe says")
     options.add_acquisition(parser)
 
