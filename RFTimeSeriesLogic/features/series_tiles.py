@@ -42,10 +42,9 @@ class Tile:
             out[:, column : column + length] = samples[ALL, line : line + 1, first : first + length][:, 0]
             column += length
 
-    def sum_runs(self, values: np.ndarray, interleaved: int = 1) -> np.ndarray:
+    def sum_runs(self, values: np.ndarray) -> np.ndarray:
         """(rows, runs) sums of (rows, columns) values. Columns must go on past the tile's width by at least one."""
-        bounds = self.bounds * interleaved
-        return np.add.reduceat(values[:, : bounds.max() + 1], bounds, axis=1)[:, ::2]
+        return np.add.reduceat(values[:, : self.bounds.max() + 1], self.bounds, axis=1)[:, ::2]
 
 
 def plan_tiles(runs: Runs, line_length: int, width: int) -> Iterator[Tile]:

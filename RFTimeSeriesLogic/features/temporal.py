@@ -11,6 +11,7 @@ from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.core.threads import map_in_threads
 from RFTimeSeriesLogic.features import temporal_kernel as kernel
 from RFTimeSeriesLogic.features.feature_set import FeatureSet
+from RFTimeSeriesLogic.features.power_spectra import frequencies
 from RFTimeSeriesLogic.features.series_tiles import Tile, plan_tiles
 
 BANDS = 4
@@ -27,7 +28,7 @@ def temporal_features(recording: Recording, cells: Cells) -> FeatureTable:
     sums = sums[usable]
     spectrum = _normalised(sums[:, kernel.SPECTRUM :])
     frames = len(recording.frames)
-    frequency = kernel.frequencies(frames)
+    frequency = frequencies(frames)
 
     # Whole numbers, so that a bin on a band's edge falls on the right side of it.
     band = np.minimum(2 * BANDS * np.arange(len(frequency)) // frames, BANDS - 1)
@@ -56,12 +57,13 @@ def _cell_sums(recording: Recording, cells: Cells) -> np.ndarray:
     """(cells, the kernel's rows)."""
     frames, _, line_length = recording.shape
     samples, limits = recording.samples, recording.converter_limits
-    tiles = list(plan_tiles(cells.runs, line_length, kernel.tile_width(frames)))
+    width = kernel.tile_width(frames, int(cells.sample_counts.sum()))
+    tiles = list(plan_tiles(cells.runs, line_length, width))
     scratch = threading.local()
 
     def tile_sums(tile: Tile) -> np.ndarray:
         if not hasattr(scratch, "kernel"):
-            scratch.kernel = kernel.TemporalKernel(samples, limits)
+            scratch.kernel = kernel.TemporalKernel(samples, limits, width)
         return scratch.kernel.sums(tile)
 
     # Added in the tiles' order, so that the result does not depend on the threads.

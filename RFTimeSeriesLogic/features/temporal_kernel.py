@@ -5,7 +5,7 @@ block. That is what lets a second thread nearly halve the time.
 """
 
 import math
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,124 +14,109 @@ from RFTimeSeriesLogic.core.samples import Samples
 from RFTimeSeriesLogic.core.saturation import Limits
 from RFTimeSeriesLogic.features import higuchi
 from RFTimeSeriesLogic.features.higuchi import LAGS
+from RFTimeSeriesLogic.features.power_spectra import frequencies, transform_for
+from RFTimeSeriesLogic.features.scratch import CACHE_LINE_FLOATS, aligned
 from RFTimeSeriesLogic.features.series_tiles import Tile, condition, exact_type
 
 # What `TemporalKernel.sums` adds up for each run; the power spectrum follows from row SPECTRUM on.
 KEPT, CLIPPED, HIGUCHI, CENTRAL_FREQUENCY, WAVELET, SPECTRUM = range(6)
 
-_BLOCK_SAMPLES = 32_768
-_TILE_SAMPLES = 524_288
-_CACHE_LINE_FLOATS = 16
-_WAVELET_ROW, _MEAN_ROW = LAGS, LAGS + 1
+# Large blocks need fewer calls; small ones need less scratch space, which a small region cannot pay back.
+_BLOCK_SAMPLES = (32_768, 131_072)
+_BLOCKS_IN_A_TILE = 8
+# NumPy copies rows shorter than its buffer before it works on them, which costs more here than the work.
+_BUFFER_SIZE = 128
 
 
-def frequencies(frames: int) -> np.ndarray:
-    """The frequency of each bin of the one-sided spectrum; 1 is Nyquist."""
-    return 2 * np.arange(frames // 2 + 1) / frames
-
-
-def block_width(frames: int) -> int:
-    return _CACHE_LINE_FLOATS * max(round(_BLOCK_SAMPLES / frames / _CACHE_LINE_FLOATS), 1)
-
-
-def tile_width(frames: int) -> int:
-    """Wide enough that a frame is read in long stretches."""
-    return block_width(frames) * math.ceil(max(_TILE_SAMPLES / frames, 1024) / block_width(frames))
+def tile_width(frames: int, series: int) -> int:
+    """How many series to take at a time, for a job of this size."""
+    block_samples = np.clip(frames * series / 128, *_BLOCK_SAMPLES)
+    return _BLOCKS_IN_A_TILE * CACHE_LINE_FLOATS * math.ceil(block_samples / frames / CACHE_LINE_FLOATS)
 
 
 class TemporalKernel:
     """The scratch space of one thread."""
 
-    def __init__(self, samples: Samples, limits: Limits) -> None:
+    def __init__(self, samples: Samples, limits: Limits, tile_width: int) -> None:
         self._samples, self._limits = samples, limits
         frames = samples.shape[0]
-        self._block = block = block_width(frames)
-        width = tile_width(frames) + _CACHE_LINE_FLOATS
-        self._linear_weights, self._step_weights = _weights(frames)
-        self._moment_weights = np.array([np.ones(frames // 2 + 1), frequencies(frames)], np.float32)
-        self._window = _aligned(frames, block)
-        self._window[:] = np.hamming(frames)[:, None]
+        self._block = block = tile_width // _BLOCKS_IN_A_TILE
+        # The spare columns end `Tile.sum_runs`, and keep rows from all falling in the same cache sets.
+        width = tile_width + 2 * CACHE_LINE_FLOATS
+        self._tile: np.ndarray = np.zeros((frames, width), exact_type(samples.dtype))
+        self._values = aligned(SPECTRUM + frames // 2 + 1, width)
+        self._mean_steps_and_head = aligned(LAGS + 1, width)
+        self._moment_weights = np.array([[np.ones(frames // 2 + 1)], [frequencies(frames)]], np.float32)
 
-        self._tile: np.ndarray = np.zeros((frames, width + _CACHE_LINE_FLOATS), exact_type(samples.dtype))
-        padded = _aligned(frames + LAGS, block)
+        padded = aligned(frames + LAGS, block)
         self._series = padded[:frames]
         self._lagged = sliding_window_view(padded.ravel(), frames * block)[block::block]
-        self._larger = _aligned(LAGS, frames, block)
-        self._spectrum = _aligned(frames // 2 + 1, 2 * block)
-
-        self._twice_larger = _aligned(LAGS, 1, width)
-        self._linear = _aligned(LAGS + 2, width)
-        self._squares = _aligned(frames // 2 + 1, 2 * width)
-        self._values = _aligned(SPECTRUM, width)
+        self._larger = aligned(LAGS, frames, block)
+        self._block_sums = aligned(LAGS + 1, block)
+        weights = higuchi.higuchi_weights(frames)
+        self._step_weights = (2 * weights.steps[:, None]).astype(np.float32)
+        self._transform = transform_for(self._series, np.vstack([weights.ends, np.full(frames, 1 / frames)]))
 
     def sums(self, tile: Tile) -> np.ndarray:
         """(rows, runs) float64: for each run of the tile, sums over the series that it keeps."""
-        width = tile.width
-        series = self._tile[:, :width]
-        tile.read(self._samples, series)
-        found = condition(series, self._limits)
-        self._tile[:, width : width + self._block] = 0
-        for first in range(0, width, self._block):
-            self._transform(first, first + self._block)
+        with np.errstate():
+            np.setbufsize(_BUFFER_SIZE)
+            series = self._tile[:, : tile.width]
+            tile.read(self._samples, series)
+            found = condition(series, self._limits)
+            self._tile[:, tile.width : tile.width + self._block] = 0
+            for first in range(0, tile.width, self._block):
+                self._run_block(slice(first, first + self._block))
+            self._values[CLIPPED, : tile.width] = found.clipped
+            self._finish_series(series, found.reach)
+        sums = tile.sum_runs(self._values).astype(float)
+        sums[WAVELET] *= _wavelet_gain() / found.scale
+        sums[SPECTRUM:] = sums[SPECTRUM:] / found.scale / found.scale
+        return sums
 
-        mean_steps = self._twice_larger[:, 0, :width] - self._linear[:LAGS, :width]
-        kept = found.reach > 0
-        if len(doubtful := np.flatnonzero(kept & higuchi.has_cancelled(mean_steps, found.reach))):
+    def _run_block(self, columns: slice) -> None:
+        series, larger, sums, head = self._series, self._larger, self._block_sums, _wavelet_head()
+        series[...] = self._tile[:, columns]
+        np.maximum(self._lagged, series.ravel(), out=larger.reshape(LAGS, -1))
+        np.matmul(self._step_weights, larger, out=sums[:LAGS, None])
+        np.dot(head, series[: len(head)], out=sums[LAGS])
+        self._transform(self._values[SPECTRUM:, columns])
+        np.subtract(sums, self._transform.sums, out=self._mean_steps_and_head[:, columns])
+
+    def _finish_series(self, series: np.ndarray, reach: np.ndarray) -> None:
+        values = self._values[:, : len(reach)]
+        mean_steps = self._mean_steps_and_head[:LAGS, : len(reach)]
+        values[WAVELET] = self._mean_steps_and_head[LAGS, : len(reach)]
+        kept = reach > 0
+        if len(doubtful := np.flatnonzero(higuchi.has_cancelled(mean_steps, reach))):
             mean_steps[:, doubtful] = higuchi.exact_mean_steps(series[:, doubtful])
             periodic = doubtful[mean_steps[:, doubtful].min(0) == 0]
             kept[periodic] = False
-            self._squares[:, 2 * periodic] = self._squares[:, 2 * periodic + 1] = 0
-        moments = self._moment_weights @ self._squares[:, : 2 * width]
-        power, weighted = moments[:, ::2] + moments[:, 1::2]
+            values[WAVELET:, periodic] = 0
+        power, weighted = (self._moment_weights @ values[SPECTRUM:])[:, 0]
         if not kept.all():
             mean_steps[:, ~kept] = power[~kept] = 1
-
-        values = self._values[:, :width]
-        values[KEPT], values[CLIPPED] = kept, found.clipped
-        values[HIGUCHI] = higuchi.dimension_from_steps(mean_steps)
+        values[KEPT] = kept
+        values[HIGUCHI] = higuchi.dimension_from_steps(mean_steps) * values[KEPT]
         values[CENTRAL_FREQUENCY] = weighted / power
-        values[WAVELET] = self._linear[_WAVELET_ROW, :width]
-        values[HIGUCHI:] *= values[KEPT]
-        sums = np.concatenate([tile.sum_runs(self._values), tile.sum_runs(self._squares, 2)], dtype=float)
-        sums[WAVELET:] /= found.scale
-        sums[SPECTRUM:] /= found.scale
-        return sums
-
-    def _transform(self, first: int, last: int) -> None:
-        series, larger, linear = self._series, self._larger, self._linear[:, first:last]
-        series[...] = self._tile[:, first:last]
-        np.matmul(self._linear_weights, series, out=linear)
-        np.maximum(self._lagged, series.ravel(), out=larger.reshape(LAGS, -1))
-        np.matmul(self._step_weights, larger, out=self._twice_larger[..., first:last])
-        series -= linear[_MEAN_ROW]
-        series *= self._window
-        # Only "forward" keeps NumPy's transform in float32. Every feature is a ratio of powers, so its factor cancels.
-        np.fft.rfft(series, axis=0, norm="forward", out=self._spectrum.view(np.complex64))
-        np.square(self._spectrum, out=self._squares[:, 2 * first : 2 * last])
 
 
-@lru_cache(maxsize=8)
-def _weights(frames: int) -> tuple[np.ndarray, np.ndarray]:
-    """All that is linear in a series as one (rows, frame) matrix, and the (lag, 1, frame) weights of the maxima."""
-    weights = higuchi.higuchi_weights(frames)
-    wavelet = _wavelet_weights(frames)
-    linear = np.vstack([weights.ends, wavelet - wavelet.mean(), np.full(frames, 1 / frames)])
-    return linear.astype(np.float32), (2 * weights.steps[:, None]).astype(np.float32)
-
-
-def _wavelet_weights(frames: int) -> np.ndarray:
-    """Each frame's share in the first level-3 `db4` approximation coefficient."""
+@cache
+def _wavelet_weights() -> np.ndarray:
+    """Each frame's share in the first level-3 `db4` approximation coefficient, which sees only the first 24."""
     import pywt
 
-    # Three levels of an 8-tap filter reach no further than this.
-    responses = np.eye(min(frames, 64))
+    responses = np.eye(32)
     for _ in range(3):
         responses, _ = pywt.dwt(responses, "db4", mode="symmetric")
-    return np.pad(responses[:, 0], (0, frames - len(responses)))
+    return np.trim_zeros(responses[:, 0], "b")
 
 
-def _aligned(*shape: int) -> np.ndarray:
-    """Float32 zeros that start on a cache line; NumPy promises only 16 bytes, and split loads cost a third more."""
-    spare = np.zeros(math.prod(shape) + _CACHE_LINE_FLOATS, np.float32)
-    first = -spare.ctypes.data // spare.itemsize % _CACHE_LINE_FLOATS
-    return spare[first : first + math.prod(shape)].reshape(shape)
+def _wavelet_gain() -> float:
+    return float(_wavelet_weights().sum())
+
+
+@cache
+def _wavelet_head() -> np.ndarray:
+    """The weights scaled to a sum of 1, so that the series' mean can be taken off afterwards."""
+    return (_wavelet_weights() / _wavelet_gain()).astype(np.float32)
