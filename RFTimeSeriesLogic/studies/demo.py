@@ -12,7 +12,7 @@ from RFTimeSeriesLogic.mapping.likelihood import map_likelihood
 from RFTimeSeriesLogic.pipeline.model_file import save_model
 from RFTimeSeriesLogic.simulation.bodies import Organ
 from RFTimeSeriesLogic.simulation.cases import simulate_case
-from RFTimeSeriesLogic.studies.simulated_files import write_case, write_cohort
+from RFTimeSeriesLogic.studies.simulated_files import require_no_real_cohort, write_case, write_cohort
 from RFTimeSeriesLogic.studies.training import train_model
 
 _LESIONS = 16
@@ -34,6 +34,7 @@ class DemoFiles:
 
 
 def run_demo(folder: Path, organ: Organ = "breast", progress: Progress = silent) -> DemoFiles:
+    require_no_real_cohort(DemoFiles.within(folder).cohort)
     with staged_folder(folder) as staged:
         files = DemoFiles.within(staged)
         patients = _LESIONS // 2 if organ == "prostate" else _LESIONS

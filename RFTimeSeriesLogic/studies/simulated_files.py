@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress, silent
 from RFTimeSeriesLogic.formats.markups import write_markups
 from RFTimeSeriesLogic.formats.output import staged_folder
@@ -15,6 +16,13 @@ from RFTimeSeriesLogic.simulation.cohorts import simulate_cohort
 from RFTimeSeriesLogic.studies.cohort import REQUIRED_COLUMNS
 
 COHORT_TABLE = "cohort.csv"
+_COLUMNS = (*REQUIRED_COLUMNS, "simulated")
+
+
+def require_no_real_cohort(table: Path) -> None:
+    """A user's own table is likely to have this very name. Only an earlier simulation may be replaced."""
+    if table.is_file() and not table.read_bytes().startswith(",".join(_COLUMNS).encode()):
+        raise InputError(f"{table} is not from a simulation, and would be overwritten. Choose another folder.")
 
 
 def write_case(case: Case, folder: Path, name: str) -> tuple[Path, Path]:
@@ -32,6 +40,7 @@ def write_cohort(
     folder: Path, organ: Organ, patients: int, seed: int, progress: Progress = silent, **options: Any
 ) -> Path:
     """Write a folder for each patient and the cohort's table, whose path is returned. `options` go to the simulator."""
+    require_no_real_cohort(folder / COHORT_TABLE)
     cases = simulate_cohort(organ, patients, seed, **options)
     rows = []
     with staged_folder(folder) as staged:
@@ -39,6 +48,6 @@ def write_cohort(
             recording, region = (
                 path.relative_to(staged).as_posix() for path in write_case(case, staged / patient, name)
             )
-            rows.append((patient, recording, case.label, region))
-        write_columns(staged / COHORT_TABLE, dict(zip(REQUIRED_COLUMNS, zip(*rows, strict=True), strict=True)))
+            rows.append((patient, recording, case.label, region, "yes"))
+        write_columns(staged / COHORT_TABLE, dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True)))
     return folder / COHORT_TABLE
