@@ -1,0 +1,94 @@
+"""The section that installs the Python packages which Slicer does not bundle."""
+
+import importlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+import qt
+import slicer
+
+from RFTimeSeriesLib.packages import missing_packages, outdated_packages, pip_arguments, pip_failure
+from RFTimeSeriesLib.panels.process import PythonProcess
+
+
+class InstallSection(qt.QWidget):
+    """Hidden when nothing is missing."""
+
+    def __init__(self, on_installed: Callable[[], None], parent: qt.QWidget = None) -> None:
+        super().__init__(parent)
+        self.objectName = "installSection"
+        self._on_installed = on_installed
+        self._pip = PythonProcess(self, self._show_step, self._ended)
+        self._constraints = Path(slicer.app.temporaryPath) / f"RFTimeSeries-{slicer.app.applicationPid()}-held.txt"
+
+        self._needs, self._status = _label("installNeeds"), _label("installStatus")
+        self._button = qt.QPushButton("Install packages")
+        self._button.objectName = "installButton"
+        self._button.connect("clicked()", self._ask_and_install)
+        self._bar = qt.QProgressBar()
+        self._bar.objectName = "installProgress"
+        self._bar.setRange(0, 0)
+        layout = qt.QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for widget in (self._needs, self._button, self._bar, self._status):
+            layout.addWidget(widget)
+        self._refresh()
+
+    def stop(self) -> None:
+        """For the module's clean-up. No callback follows."""
+        self._pip.abandon()
+        self._constraints.unlink(missing_ok=True)
+
+    def _refresh(self, status: str = "") -> None:
+        missing = missing_packages()
+        self._needs.text = f"This module needs Python packages that Slicer does not have: {', '.join(missing)}."
+        self._button.enabled = not self._pip.running
+        self._bar.visible = self._pip.running
+        self._status.text = status
+        self._status.visible = bool(status)
+        if not missing:
+            self.hide()
+
+    def _ask_and_install(self) -> None:
+        missing = missing_packages()
+        if not missing:
+            # Something else has installed them since the section was drawn.
+            self._ended(0, "")
+        elif outdated := outdated_packages():
+            self._refresh(
+                f"{'; '.join(outdated)}. Other extensions may rely on what is installed, so it is left alone. "
+                "Upgrade it yourself, or use a fresh installation of Slicer 5.10 or later."
+            )
+        elif slicer.util.confirmOkCancelDisplay(
+            f"Download {', '.join(missing)} and what they depend on, and install them into Slicer's Python?\n\n"
+            "No package that is already installed will change.",
+            "Install Python packages",
+        ):
+            self._pip.start(pip_arguments(self._constraints))
+            if self._pip.running:
+                self._refresh("Starting pip")
+
+    def _show_step(self, line: str) -> None:
+        logging.debug("pip: %s", line)
+        if line.startswith(("Collecting", "Downloading", "Installing")):
+            self._status.text = line.partition(" (from ")[0]
+
+    def _ended(self, code: int, errors: str) -> None:
+        self._constraints.unlink(missing_ok=True)
+        importlib.invalidate_caches()
+        if code or missing_packages():
+            logging.info("pip: %s", errors)
+            self._refresh(pip_failure(errors))
+        else:
+            self._refresh()
+            self._on_installed()
+
+
+def _label(name: str) -> qt.QLabel:
+    label = qt.QLabel()
+    label.objectName = name
+    label.wordWrap = True
+    label.textFormat = qt.Qt.PlainText
+    label.textInteractionFlags = qt.Qt.TextSelectableByMouse
+    return label
