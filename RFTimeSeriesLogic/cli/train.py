@@ -28,11 +28,6 @@ def run(arguments: Namespace) -> None:
     cohort = read_cohort(arguments.cohort, arguments.acquisition, **options.acquisition_overrides(arguments))
     model = train_model(cohort, arguments.recipe, arguments.frames, arguments.positive, progress_bar)
     save_model(model, arguments.out, [*cohort.files(), Path(arguments.recipe), *options.input_files(arguments)])
-    training = model.training
-    print(f"Wrote {arguments.out}: likelihood of {training.classes[1]} against {training.classes[0]}")
-    print(
-        f"Trained on {training.frames} frames of {training.cells} usable cells, in {training.regions} of "
-        f"{len(cohort.rows)} regions; patients: {training.patients}"
-    )
-    if not model.is_informative:
-        print("On held-out data it did no better than chance, so it gives every cell a likelihood of 0.5 and no label.")
+    print(f"Wrote {arguments.out}. {model.summary()}")
+    if unused := len(cohort.rows) - model.training.regions:
+        print(f"{unused} of the {len(cohort.rows)} regions had no usable cell.")

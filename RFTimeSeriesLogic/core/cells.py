@@ -54,6 +54,17 @@ class Cells:
     def sample_counts(self) -> np.ndarray:
         return np.bincount(self.runs.cell, self.runs.stop - self.runs.start, len(self)).astype(int)
 
+    def cell_at(self, points_xz: np.ndarray) -> np.ndarray:
+        """The index of the cell that holds each point (..., 2) in plane mm; -1 where none does."""
+        bordered = np.pad(self.image(np.arange(len(self)), -1).values, 1, constant_values=-1)
+        row, column = (np.floor(index + 1.5).astype(int) for index in self.grid.indices_from_plane(points_xz))
+        return bordered.ravel()[np.ravel_multi_index((row, column), bordered.shape, "clip")]
+
+    def only(self, cell: int) -> "Cells":
+        own = self.runs.cell == cell
+        runs = Runs(np.zeros(own.sum(), int), self.runs.line[own], self.runs.start[own], self.runs.stop[own])
+        return Cells(self.grid, self.row[[cell]], self.column[[cell]], runs)
+
     def image(self, values: np.ndarray, background: float) -> PlaneImage:
         """One value for each cell, laid out on the grid."""
         image = np.full(self.grid.shape, background, values.dtype)

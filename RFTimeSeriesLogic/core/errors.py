@@ -14,9 +14,11 @@ class MissingAcquisitionError(InputError):
         self.keys = tuple(keys)
         wanted = " and ".join(_ALTERNATIVES.get(key, key) for key in keys)
         flag = "--" + keys[0].replace("_", "-")
+        # Without the mend, which differs in a form.
+        self.need = f"{source}: {wanted} must be stated{f' {purpose}' if purpose else ''}"
         super().__init__(
-            f"{source}: {wanted} must be stated{f' {purpose}' if purpose else ''}. "
-            f"Put the value in acquisition.json beside the recording, or give it as an option such as {flag}."
+            f"{self.need}. Put the value in acquisition.json beside the recording, "
+            f"or give it as an option such as {flag}."
         )
 
 

@@ -84,12 +84,12 @@ class Needle:
 
     def layout(self, geometry: Geometry, cell_mm: CellSize) -> tuple[Grid, np.ndarray]:
         rows, columns = _whole_cells((self.width_mm, self.length_mm), cell_mm)
-        return self._strip(columns * cell_mm[0], rows * cell_mm[1]).layout(geometry, cell_mm)
+        return self.strip(columns * cell_mm[0], rows * cell_mm[1]).layout(geometry, cell_mm)
 
     def outlines(self, geometry: Geometry) -> list[np.ndarray]:
-        return self._strip(self.width_mm, self.length_mm).outlines(geometry)
+        return self.strip(self.width_mm, self.length_mm).outlines(geometry)
 
-    def _strip(self, width_mm: float, length_mm: float) -> Box:
+    def strip(self, width_mm: float, length_mm: float) -> Box:
         """Rows run from the needle's start to its end."""
         start, end = np.array(self.start), np.array(self.end)
         along = (end - start) / np.linalg.norm(end - start)

@@ -30,3 +30,14 @@ def describe(capture: Capture) -> dict[str, Any]:
         "missing": capture.missing(),
         "notes": list(capture.notes),
     }
+
+
+def describe_in_a_line(capture: Capture) -> str:
+    """Enough to see at a glance whether frames and lines were told apart rightly."""
+    known = describe(capture)
+    parts = ["{frames} frames x {lines} lines x {samples} samples of {signal}".format(**known)]
+    if known["duration_s"] and known["frames"] > 1:
+        parts.append("{duration_s:.2g} s at {frame_rate_hz:.4g} Hz".format(**known))
+    if known["z_range_mm"]:
+        parts.append(f"{known['z_range_mm'][1]:.0f} mm deep")
+    return ", ".join([*parts, *["simulated"] * capture.simulated]) + "."

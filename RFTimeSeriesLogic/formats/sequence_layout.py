@@ -14,12 +14,13 @@ from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.samples import FrameStack, IqSamples, Samples, frame_of
 from RFTimeSeriesLogic.formats.merging import merge
-from RFTimeSeriesLogic.formats.metadata import Contents, Metadata
+from RFTimeSeriesLogic.formats.metadata import Contents, Metadata, PlainArray
 from RFTimeSeriesLogic.formats.nrrd_header import storable_type
-from RFTimeSeriesLogic.formats.reading import naming
+from RFTimeSeriesLogic.formats.reading import finite_numbers, naming
 
 ATTRIBUTE = "RFTimeSeries.Capture"
 INDEX_NAME = "frame"
+_SECONDS_IN = {"s": 1.0, "ms": 1e-3}
 # Upright and in voxels, since a fan has no such matrix. Right-handed, or Slicer might reverse the slices.
 LPS_FROM_VOXEL = np.array([[0.0, 1, 0, 0], [1, 0, 0, 0], [0, 0, -1, 0], [0, 0, 0, 1]])
 
@@ -61,6 +62,23 @@ def sequence_contents(slices: Sequence[Samples], header: Metadata, index_values:
         raise InputError(f"its frames have {len(slices)} slices, but RF has one and IQ two. Load the recording again.")
     samples = IqSamples(*slices) if len(slices) == 2 else slices[0]
     return Contents(samples, header if index_values is None else _for_remaining_frames(header, index_values))
+
+
+def foreign_contents(
+    volumes: Sequence[np.ndarray] | np.ndarray, index_values: Sequence[str] | None, unit: str
+) -> Contents:
+    """A sequence without our attribute, whose axes the user has to name. `unit` is that of its index."""
+    if len({volume.shape for volume in volumes}) > 1:
+        raise InputError("its frames differ in size, so they are no time series of RF.")
+    if (slices := len(volumes[0])) > 2:
+        raise InputError(f"this is a sequence of volumes of {slices} slices, not of RF frames.")
+    times = None
+    if index_values is not None and unit in _SECONDS_IN:
+        values = finite_numbers(index_values, (-1,), "its index values")
+        # Slicer labels a new sequence as seconds, so whole seconds are frame numbers that nobody relabelled.
+        times = None if unit == "s" and np.array_equal(values, np.rint(values)) else values * _SECONDS_IN[unit]
+    stacked = np.asarray(volumes)
+    return Contents(PlainArray(stacked[:, 0] if slices == 1 else stacked), Metadata(frame_times_s=times))
 
 
 def _for_remaining_frames(header: Metadata, index_values: Sequence[str]) -> Metadata:

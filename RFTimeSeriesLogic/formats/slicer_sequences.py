@@ -10,15 +10,12 @@ import numpy as np
 from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.formats import sequence_layout as layout
-from RFTimeSeriesLogic.formats.metadata import Contents, Metadata, PlainArray
+from RFTimeSeriesLogic.formats.metadata import Contents, Metadata
 from RFTimeSeriesLogic.formats.nrrd_header import is_nrrd, nrrd_header_bytes, read_nrrd_header
 from RFTimeSeriesLogic.formats.payload import ImageHeader
-from RFTimeSeriesLogic.formats.reading import finite_numbers
 from RFTimeSeriesLogic.formats.sidecars import own_sidecar
 
 NAME = "Slicer sequence"
-
-_SECONDS_IN = {"s": 1.0, "ms": 1e-3}
 
 
 def recognises(path: Path) -> bool:
@@ -40,10 +37,8 @@ def read(path: Path) -> Contents:
     if (text := header.fields.get(layout.ATTRIBUTE)) is not None:
         stated = Metadata.from_text(text, f"its {layout.ATTRIBUTE}")
         return layout.sequence_contents(list(volumes.swapaxes(0, 1)), stated, index_values)
-    if volumes.shape[1] > 2:
-        raise InputError(f"this is a sequence of volumes of {volumes.shape[1]} slices, not of RF frames.")
-    frames = volumes[:, 0] if volumes.shape[1] == 1 else volumes
-    return Contents(PlainArray(frames), Metadata(frame_times_s=_index_times_s(header, index_values)))
+    units = re.findall(r'"([^"]*)"', header.fields.get("units", ""))[::-1]
+    return layout.foreign_contents(volumes, index_values, dict(zip(header.kinds, units, strict=False)).get("list", ""))
 
 
 def write(capture: Capture, file: BinaryIO) -> None:
@@ -69,13 +64,3 @@ def _index_values(header: ImageHeader, frames: int) -> list[str] | None:
     if len(values := text.split()) != frames:
         raise InputError(f"it has {frames} frames but {len(values)} index values. Save it from Slicer again.")
     return [unquote(value) for value in values]
-
-
-def _index_times_s(header: ImageHeader, index_values: list[str] | None) -> np.ndarray | None:
-    units = re.findall(r'"([^"]*)"', header.fields.get("units", ""))[::-1]
-    unit = dict(zip(header.kinds, units, strict=False)).get("list", "")
-    if index_values is None or unit not in _SECONDS_IN:
-        return None
-    values = finite_numbers(index_values, (-1,), "its index values")
-    # Slicer labels a new sequence as seconds, so whole seconds are frame numbers that nobody relabelled.
-    return None if unit == "s" and np.array_equal(values, np.rint(values)) else values * _SECONDS_IN[unit]

@@ -1,6 +1,7 @@
 """Tables of text, as people save them and as spreadsheets open them."""
 
 import csv
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from RFTimeSeriesLogic.core.errors import InputError
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"-[0-9]+([.,][0-9]+)?")
 
 
 def read_rows(path: Path) -> dict[int, dict[str, str]]:
@@ -44,4 +46,9 @@ def write_columns(path: Path, columns: Mapping[str, Iterable[Any]]) -> None:
 def _cell(value: Any) -> Any:
     if isinstance(value, float):
         return "" if value != value else f"{value:.9g}"
-    return f"'{value}" if isinstance(value, str) and value.startswith(_STARTS_A_FORMULA) else value
+    return spreadsheet_text(value) if isinstance(value, str) else value
+
+
+def spreadsheet_text(text: str) -> str:
+    """With a leading apostrophe where a spreadsheet would run it. A plain number, such as -3, is left alone."""
+    return f"'{text}" if text.startswith(_STARTS_A_FORMULA) and not _NUMBER.fullmatch(text) else text

@@ -106,7 +106,11 @@ def map_likelihood(
     """
     recording = model.admit(recording, frames)
     region = resolve_region(region, recording)
-    cells = tile(region, recording.geometry, model.recipe.features.cell_mm)
+    return map_cells(recording, model, region, tile(region, recording.geometry, model.recipe.features.cell_mm))
+
+
+def map_cells(recording: Recording, model: Model, region: Region, cells: Cells) -> LikelihoodMap:
+    """For a recording that the model has admitted, and a region that is already tiled at the model's cell size."""
     features = features_of_cells(recording, cells, model.recipe.features.sets)
     predicted = model.predict(features)
     in_sample = model.has_seen(recording)

@@ -9,6 +9,7 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.grid import PlaneImage
+from RFTimeSeriesLogic.mapping.composite import robust_limits
 
 # Ordered by lightness, so it reads the same with any colour vision and in print.
 COLOUR_SCALE = "viridis"
@@ -64,7 +65,7 @@ def draw_map(
             axes.set_aspect(1 / stretch)
         _close_in(overlaid, backdrop)
         plain.set_ylabel("z, depth (mm)")
-        mesh = _draw_cells(overlaid, backdrop.cells, values, limits or _robust_limits(values))
+        mesh = _draw_cells(overlaid, backdrop.cells, values, limits or robust_limits(values))
         bar = figure.colorbar(mesh, ax=overlaid, label=name, extend="neither" if limits else "both")
         bar.solids.set_alpha(1)  # type: ignore[union-attr]
         figure.legend(
@@ -111,9 +112,3 @@ def _draw_cells(axes: Any, cells: Cells, values: np.ndarray, limits: tuple[float
         hatched = PolyCollection(list(cells.footprints[blank]), label="no estimate", **_NO_ESTIMATE)
         axes.add_collection(hatched, autolim=False)
     return mesh
-
-
-def _robust_limits(values: np.ndarray) -> tuple[float, float]:
-    finite = values[np.isfinite(values)]
-    low, high = np.percentile(finite, (1, 99)) if len(finite) else (0, 1)
-    return float(low), float(high)

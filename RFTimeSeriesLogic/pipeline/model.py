@@ -69,6 +69,18 @@ class Model:
         """False where held-out scores ranked no better than chance, so that every likelihood is 0.5."""
         return bool(self.steps[-1].parameters["slope"] > 0)
 
+    def summary(self) -> str:
+        """A few sentences on what it maps and what it learned from."""
+        training = self.training
+        chance = (
+            "On held-out data it did no better than chance, so it gives every cell a likelihood of 0.5 and no label."
+        )
+        return (
+            f"It maps the likelihood of {training.classes[1]} against {training.classes[0]}, trained on "
+            f"{training.frames} frames of {training.cells} usable cells "
+            f"(regions: {training.regions}, patients: {training.patients})."
+        ) + ("" if self.is_informative else f" {chance}")
+
     def admit(self, recording: Recording, frames: slice | None = None) -> Recording:
         """The frames of the recording that the model uses, or `InputError` where it must not be used at all.
 

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -61,13 +61,18 @@ def save_model(model: Model, path: str | Path, inputs: Iterable[Path] = ()) -> N
 def load_model(path: str | Path) -> Model:
     if not Path(path).is_file():
         raise InputError(f"{path} is not a file. Give the path of a .rfmodel file made by `rfts train`.")
+    return read_model(Path(path), str(path))
+
+
+def read_model(file: Path | BinaryIO, name: str) -> Model:
+    """From a path or a stream; errors give `name`."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(file) as archive:
             return _read(archive)
     except InputError as error:
-        raise InputError(f"{path}: {str(error).rstrip('.')}.") from None
+        raise InputError(f"{name}: {str(error).rstrip('.')}.") from None
     except _DAMAGE as error:
-        raise InputError(f"{path} is not a model file, or is damaged ({error}). Make one with `rfts train`.") from None
+        raise InputError(f"{name} is not a model file, or is damaged ({error}). Make one with `rfts train`.") from None
 
 
 def _read(archive: zipfile.ZipFile) -> Model:

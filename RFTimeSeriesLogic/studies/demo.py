@@ -11,7 +11,7 @@ from RFTimeSeriesLogic.mapping.export import save_likelihood_map
 from RFTimeSeriesLogic.mapping.likelihood import map_likelihood
 from RFTimeSeriesLogic.pipeline.model_file import save_model
 from RFTimeSeriesLogic.simulation.bodies import Organ
-from RFTimeSeriesLogic.simulation.cases import simulate_case
+from RFTimeSeriesLogic.simulation.cases import Case, simulate_case
 from RFTimeSeriesLogic.studies.simulated_files import require_no_real_cohort, write_case, write_cohort
 from RFTimeSeriesLogic.studies.training import train_model
 
@@ -33,6 +33,11 @@ class DemoFiles:
         return cls(*(folder / name for name in (*names, "map/overlay.png")))
 
 
+def unseen_case(organ: Organ) -> Case:
+    """A clear-cut malignant case that is in no demo cohort."""
+    return simulate_case(organ, malignant=True, seed=_CASE_SEED, typical=True)
+
+
 def run_demo(folder: Path, organ: Organ = "breast", progress: Progress = silent) -> DemoFiles:
     require_no_real_cohort(DemoFiles.within(folder).cohort)
     with staged_folder(folder) as staged:
@@ -43,7 +48,7 @@ def run_demo(folder: Path, organ: Organ = "breast", progress: Progress = silent)
         )
         save_model(model, files.model)
 
-        case = simulate_case(organ, malignant=True, seed=_CASE_SEED, typical=True)
+        case = unseen_case(organ)
         recording = read_recording(write_case(case, files.recording.parent, "unseen")[0])
         truth = Mask.on_rf_grid(case.lesion, recording.geometry).outlines(recording.geometry)
         save_likelihood_map(map_likelihood(recording, model), files.picture.parent, truth=truth)

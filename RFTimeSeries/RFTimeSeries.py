@@ -1,0 +1,96 @@
+"""The entry that Slicer loads at start-up. It imports our libraries only on use, to keep that quick."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import qt
+import slicer
+import vtk
+from slicer.ScriptedLoadableModule import (
+    ScriptedLoadableModule,
+    ScriptedLoadableModuleLogic,
+    ScriptedLoadableModuleTest,
+    ScriptedLoadableModuleWidget,
+)
+
+from RFTimeSeriesLib import application
+from RFTimeSeriesLib.locations import PACKAGE_PARENT, RESOURCES
+
+# Last, so that the checkout's other folders hide nothing of another extension's.
+if str(PACKAGE_PARENT) not in map(str, map(Path, sys.path)):
+    sys.path.append(str(PACKAGE_PARENT))
+
+
+class RFTimeSeries(ScriptedLoadableModule):
+    def __init__(self, parent: Any) -> None:
+        super().__init__(parent)
+        parent.title = "RF Time Series"
+        parent.categories = ["Ultrasound"]
+        parent.dependencies = ["Colors", "Markups", "Plots", "Segmentations", "Sequences", "Tables", "Texts", "Volumes"]
+        parent.contributors = ["The RFTimeSeries developers"]
+        parent.icon = qt.QIcon(str(RESOURCES / "Icons" / "RFTimeSeries.png"))
+        parent.helpText = (
+            "Tissue typing from ultrasound RF time series. Load a recording, draw a box or a needle, and press "
+            "Compute. Without a model you get maps of the features; with one, a map of its likelihood."
+        )
+        slicer.app.connect("startupCompleted()", application.register_sample_data)
+        slicer.mrmlScene.AddObserver(slicer.mrmlScene.EndImportEvent, application.attend_imported_scene)
+
+
+class RFTimeSeriesWidget(ScriptedLoadableModuleWidget):
+    def setup(self) -> None:
+        from RFTimeSeriesLib.panels.panel import Panel
+
+        super().setup()
+        self.panel = Panel(self.layout)
+
+    def cleanup(self) -> None:
+        self.panel.close()
+
+
+class RFTimeSeriesLogic(ScriptedLoadableModuleLogic):
+    """For scripts in Slicer's console."""
+
+    @property
+    def workspace(self) -> Any:
+        """The `Workspace` that the panel shows."""
+        return application.panel().workspace
+
+
+class RFTimeSeriesFileReader:
+    def __init__(self, parent: Any) -> None:
+        self.parent = parent
+
+    def description(self) -> str:
+        return "RF time series"
+
+    def fileType(self) -> str:
+        return "RFTimeSeries"
+
+    def extensions(self) -> list[str]:
+        return [f"RF time series ({' '.join(application.FILE_PATTERNS)})"]
+
+    def canLoadFileConfidence(self, path: str) -> float:
+        return application.confidence(Path(path))
+
+    def load(self, properties: dict[str, Any]) -> bool:
+        problem, self.parent.loadedNodes = application.open_file(Path(properties["fileName"]), properties.get("name"))
+        if problem:
+            self.parent.userMessages().AddMessage(vtk.vtkCommand.ErrorEvent, problem)
+        return not problem
+
+
+class RFTimeSeriesTest(ScriptedLoadableModuleTest):
+    def setUp(self) -> None:
+        slicer.mrmlScene.Clear()
+
+    def test_breast_workflow(self) -> None:
+        from RFTimeSeriesLib.self_tests import breast_workflow
+
+        breast_workflow(self)
+
+    def test_prostate_workflow(self) -> None:
+        from RFTimeSeriesLib.self_tests import prostate_workflow
+
+        prostate_workflow(self)

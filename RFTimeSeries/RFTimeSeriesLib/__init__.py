@@ -1,0 +1,1 @@
+"""The Slicer front of RFTimeSeries."""

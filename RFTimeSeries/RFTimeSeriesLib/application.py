@@ -1,0 +1,73 @@
+"""How the rest of Slicer reaches the module: dropped files, Sample Data and opened scenes. It loads at start-up."""
+
+from pathlib import Path
+from typing import Any
+
+import slicer
+
+from RFTimeSeriesLib.locations import RESOURCES
+
+MODULE = "RFTimeSeries"
+MODEL_SUFFIX = ".rfmodel"
+# Files with these endings are ours even where we must refuse them, since only we can say why.
+_OWN_SUFFIXES = (".rf", ".mrf", ".drf", ".bpr", ".b8", MODEL_SUFFIX)
+_SHARED_SUFFIXES = (".seq.nrrd", ".nrrd", ".nhdr", ".mha", ".mhd", ".npy")
+FILE_PATTERNS = tuple(f"*{suffix}" for suffix in (*_OWN_SUFFIXES, *_SHARED_SUFFIXES))
+
+
+def panel() -> Any:
+    """Made on first use, like any module's widget."""
+    return slicer.util.getModuleWidget(MODULE).panel
+
+
+def confidence(path: Path) -> float:
+    """Above that of Slicer's own readers, but only where the header says that the file holds RF."""
+    if path.name.lower().endswith(_OWN_SUFFIXES):
+        return 0.9
+    if not path.name.lower().endswith(_SHARED_SUFFIXES):
+        return 0.0
+    from RFTimeSeriesLogic.formats.recordings import format_name
+
+    return 0.9 if format_name(path) else 0.0
+
+
+def open_file(path: Path, name: str | None) -> tuple[str, list[str]]:
+    """What went wrong, if anything, and the IDs of the nodes that were loaded."""
+    _enter()
+    section = panel().maps if path.suffix.lower() == MODEL_SUFFIX else panel().recording
+    node = section.attempt(section.open, path, name)
+    return section.failure, [node.GetID()] if node else []
+
+
+def register_sample_data() -> None:
+    if not hasattr(slicer.modules, "sampledata"):
+        return
+    import SampleData
+
+    for organ in ("breast", "prostate"):
+        SampleData.SampleDataLogic.registerCustomSampleDataSource(
+            category="RF Time Series",
+            sampleName=f"Simulated {organ} RF",
+            uris=[],
+            fileNames=[],
+            nodeNames=[],
+            customDownloader=lambda source, organ=organ: _load_sample(organ),
+            thumbnailFileName=str(RESOURCES / "Icons" / f"{organ}.png"),
+        )
+
+
+def attend_imported_scene(scene: Any, event: str) -> None:
+    """A scene's results must follow their inputs even if nobody has opened the module yet."""
+    node = scene.GetSingletonNode(MODULE, "vtkMRMLScriptedModuleNode")
+    if node is not None and node.GetNodeReferenceID("sequence"):
+        panel()
+
+
+def _load_sample(organ: str) -> None:
+    _enter()
+    panel().example.attempt(panel().example.load_sample, organ)
+
+
+def _enter() -> None:
+    if slicer.util.mainWindow():
+        slicer.util.selectModule(MODULE)

@@ -1,0 +1,110 @@
+"""The form for a recording's acquisition values, and the presets that fill it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import qt
+import slicer
+
+from RFTimeSeriesLib.panels.section import Section, choose_file, group, row
+from RFTimeSeriesLib.presets import Presets
+from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS, Acquisition
+from RFTimeSeriesLogic.formats.merging import Shared
+from RFTimeSeriesLogic.formats.sidecars import read_shared
+
+_TITLES = {
+    "axes": "Order of axes",
+    "sampling_frequency_mhz": "Sampling frequency (MHz)",
+    "depth_mm": "or line length (mm)",
+    "center_frequency_mhz": "Centre frequency (MHz)",
+    "demodulation_frequency_mhz": "IQ carrier (MHz)",
+    "frame_rate_hz": "Frame rate (Hz)",
+    "line_pitch_mm": "Linear: line pitch (mm)",
+    "radius_mm": "Convex: radius (mm)",
+    "field_of_view_deg": "Convex: field of view (deg)",
+    "lateral_offset_mm": "Linear: offset (mm)",
+    "angle_offset_deg": "Convex: offset (deg)",
+    "start_depth_mm": "Start depth (mm)",
+    "speed_of_sound_m_s": "Speed of sound (m/s)",
+    "clip_level": "Clip level",
+}
+_STANDS_IN = {"sampling_frequency_mhz": ["depth_mm"], "line_pitch_mm": ["radius_mm", "field_of_view_deg"]}
+_NEEDED = "QLineEdit { background: #fff3c4; color: black; }"
+
+
+class AcquisitionForm:
+    """`apply` is given the typed changes, where None clears a value, and any shared files that fill gaps."""
+
+    def __init__(self, section: Section, apply: Callable[[dict[str, str | None], list[Shared]], None]) -> None:
+        self._apply = apply
+        self._presets = Presets(Path(slicer.app.slicerUserSettingsFilePath).parent / "RFTimeSeries presets")
+        self._stated = Acquisition()
+        self._shown: object = None
+        self.widget, self._form = group("Acquisition", "acquisition")
+        self._fields = {}
+        for key in dict.fromkeys([*_TITLES, *ACQUISITION_KEYS]):
+            self._fields[key] = field = qt.QLineEdit()
+            field.objectName, field.toolTip = key, ACQUISITION_KEYS[key]
+            section.on(field, "returnPressed()", self._apply_typed)
+            self._form.addRow(_TITLES.get(key, key), field)
+        self._preset = qt.QComboBox()
+        self._preset.objectName = "preset"
+        section.on(self._preset, "activated(int)", self._use_preset)
+        self._everything = qt.QCheckBox("All values")
+        self._everything.objectName = "allValues"
+        section.on(self._everything, "clicked()", lambda: None)
+        self._form.addRow(row(section.button("Apply", "applyAcquisition", self._apply_typed), self._everything))
+        tip = "An acquisition.json, or a PLUS device-set XML"
+        from_file = section.button("From file...", "acquisitionFile", self._use_file, tip)
+        self._form.addRow(row(self._preset, from_file, section.button("Save preset...", "savePreset", self._save)))
+        self._list_presets()
+
+    def show(self, source: object, stated: Acquisition, missing: Sequence[str], only_missing: bool) -> None:
+        """While values are missing it asks for just those. What the user is typing stays until `source` changes."""
+        asked = [*missing, *(other for key in missing for other in _STANDS_IN.get(key, ()))]
+        if (source, stated, asked) != self._shown:
+            self._shown, self._stated = (source, stated, asked), stated
+            self.widget.collapsed = not missing
+            for key, field in self._fields.items():
+                field.text = self._text(key)
+                field.styleSheet = _NEEDED if key in asked else ""
+                field.placeholderText = "frame,line,sample" if key == "axes" else ""
+        self._everything.visible = bool(missing) and not only_missing
+        for key, field in self._fields.items():
+            is_other_shown = key != "axes" and not only_missing and (not missing or self._everything.checked)
+            field.visible = self._form.labelForField(field).visible = key in asked or is_other_shown
+
+    def _text(self, key: str) -> str:
+        value = getattr(self._stated, key)
+        return "" if value is None else value if isinstance(value, str) else f"{value:.6g}"
+
+    def _typed(self) -> dict[str, str | None]:
+        texts = {key: field.text.strip() for key, field in self._fields.items()}
+        return {key: text or None for key, text in texts.items() if text != self._text(key)}
+
+    def _apply_typed(self) -> None:
+        self._apply(self._typed(), [])
+
+    def _use_file(self) -> None:
+        if path := choose_file("Acquisition values", "Acquisition or PLUS device set (*.json *.xml)"):
+            self._fill_from(Path(path))
+
+    def _use_preset(self, index: int) -> None:
+        self._preset.currentIndex = 0
+        if index:
+            self._fill_from(self._presets.path(self._preset.itemText(index)))
+
+    def _fill_from(self, path: Path) -> None:
+        self._apply(self._typed(), [(path.name, partial(read_shared, path))])
+
+    def _save(self) -> None:
+        values = Acquisition.from_mapping(self._stated.stated() | self._typed(), "The preset")
+        if name := qt.QInputDialog.getText(slicer.util.mainWindow(), "Save preset", "Scanner, probe and setting:"):
+            self._presets.save(name, values)
+            self._list_presets()
+            self._apply_typed()
+
+    def _list_presets(self) -> None:
+        self._preset.clear()
+        self._preset.addItems(["Use preset", *self._presets.names()])

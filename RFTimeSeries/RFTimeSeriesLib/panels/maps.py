@@ -1,0 +1,115 @@
+"""Computing, and choosing what is shown."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import qt
+import slicer
+
+from RFTimeSeriesLib.panels import views
+from RFTimeSeriesLib.panels.section import Section, choose_file, fill, group, label, row, say, text_table
+from RFTimeSeriesLib.scene import marks, models, tables
+from RFTimeSeriesLib.scene.nodes import Node, remove_node
+from RFTimeSeriesLib.scene.settings import LIKELIHOOD
+from RFTimeSeriesLib.scene.workspace import Workspace
+from RFTimeSeriesLogic.core.errors import InputError
+
+_COLUMNS = {
+    "percent_positive": ("Positive", "{:.0f}%"),
+    "mean_likelihood": ("Mean", "{:.2f}"),
+    "cells": ("Cells", "{:.0f}"),
+    "cells_without_estimate": ("No estimate", "{:.0f}"),
+}
+
+
+class MapsSection(Section):
+    def __init__(self, workspace: Workspace, refresh: Callable[[], None]) -> None:
+        super().__init__("Map", workspace, refresh)
+        self._model = self.node_box("model", "vtkMRMLTextNode", "No model: features only", workspace.use_model)
+        self._model.addAttribute("vtkMRMLTextNode", models.MODEL_ATTRIBUTE)
+        choosing = row(self._model, self.button("Load...", "loadModel", self._browse))
+        choosing.layout().setStretch(0, 1)
+        self.form.addRow("Model", choosing)
+        frames, form = group("Frames", "frames")
+        self._count = self.number("frame_count", 0, 100_000, 1)
+        self._count.specialValueText, self._count.toolTip = "all", "A model uses its own number"
+        form.addRow("First", self.number("first_frame", 0, 100_000, 1))
+        form.addRow("How many", self._count)
+        self._compute = self.button("Compute", "compute", self._start, "From then on, results follow their regions")
+        self._cautions = label("cautions")
+        for widget in (frames, self._compute, self.trouble):
+            self.form.addRow(widget)
+
+        self._results = qt.QWidget()
+        form = qt.QFormLayout(self._results)
+        form.setContentsMargins(0, 0, 0, 0)
+        self._shown = qt.QComboBox()
+        self._shown.objectName = "shown"
+        self.on(self._shown, "activated(int)", lambda index: self.settings.update(shown=self._shown.itemText(index)))
+        self._threshold = self.number("threshold", 0, 1, 0.01, slider=True)
+        self._threshold.toolTip = "Hides the cells below it. Labels and the table use the model's own threshold."
+        form.addRow("Show", self._shown)
+        form.addRow("Opacity", self.number("opacity", 0, 1, 0.05, slider=True))
+        form.addRow("Threshold", self._threshold)
+        self._table = text_table("results", ["Region", *(title for title, _ in _COLUMNS.values())])
+        self._look = self.button("Look closer", "lookCloser", self._toggle_plots, "Click cells to plot their signal")
+        self._look.checkable = True
+        self._caption = label("cellCaption")
+        export = self.button("Export table...", "exportTable", self._export)
+        for widget in (self._table, self._cautions, row(self._look, export), self._caption):
+            form.addRow(widget)
+        self.form.addRow(self._results)
+
+    def open(self, path: Path, name: str | None = None) -> Node:
+        self.workspace.use_model(node := models.add_model(self.workspace.scene, path, name))
+        return node
+
+    def show(self) -> str:
+        workspace, choices = self.workspace, self.workspace.choices()
+        self._model.setCurrentNode(self.settings.model)
+        self._count.enabled = workspace.model is None
+        self._compute.enabled = workspace.case is not None
+        self._results.visible = bool(choices)
+        if choices != [self._shown.itemText(index) for index in range(self._shown.count)]:
+            self._shown.clear()
+            self._shown.addItems(choices)
+        self._shown.currentIndex = self._shown.findText(self.settings.shown)
+        self._threshold.enabled = self.settings.shown == LIKELIHOOD
+        columns = tables.region_columns(workspace.outcomes)
+        texts = [
+            ["" if np.isnan(value) else form.format(value) for value in columns[key]]
+            for key, (_, form) in _COLUMNS.items()
+        ]
+        fill(self._table, [list(each) for each in zip(columns["region"], *texts, strict=True)])
+        say(self._cautions, "\n".join(workspace.cautions()))
+        self._look.checked = self.settings.probe is not None
+        say(self._caption, workspace.cell_caption or ("Click a cell in the image." if self._look.checked else ""))
+        return workspace.problem
+
+    def _browse(self) -> None:
+        if path := choose_file("Load a model", "RFTimeSeries model (*.rfmodel)"):
+            self.open(Path(path))
+
+    def _start(self) -> None:
+        with slicer.util.WaitCursor():
+            self.workspace.compute()
+        views.show_overlay(self.workspace)
+
+    def _toggle_plots(self) -> None:
+        case, probe = self.workspace.case, self.settings.probe
+        views.show_plots(probe is None)
+        if probe is not None:
+            views.stop_placing()
+            remove_node(probe)
+        elif case is not None:
+            self.settings.probe = marks.new_markup(case.bmode, marks.POINTS, "Plotted cell")
+            views.place_points(self.settings.probe, keep_placing=True)
+        if case is not None:
+            views.face(case)
+
+    def _export(self) -> None:
+        if path := choose_file("Export the table", "Table (*.csv)", to_write="regions.csv"):
+            if Path(path) == Path(self.settings.cohort_path):
+                raise InputError(f"{path} is the cohort's table. Choose another name.")
+            tables.export_region_table(self.workspace.outcomes, Path(path))

@@ -1,0 +1,86 @@
+"""The module's panel: its sections, and the loop from a change in the scene to what they and the views show."""
+
+from typing import Any
+
+import qt
+import slicer
+
+from RFTimeSeriesLib.panels import views
+from RFTimeSeriesLib.panels.example import ExampleSection
+from RFTimeSeriesLib.panels.install import InstallSection
+from RFTimeSeriesLib.panels.maps import MapsSection
+from RFTimeSeriesLib.panels.recording import RecordingSection
+from RFTimeSeriesLib.panels.regions import RegionsSection
+from RFTimeSeriesLib.panels.section import label
+from RFTimeSeriesLib.panels.training import TrainingSection
+from RFTimeSeriesLib.scene.watch import Watch
+from RFTimeSeriesLib.scene.workspace import Workspace
+from RFTimeSeriesLogic.mapping.pictures import RESEARCH_ONLY
+
+
+class Panel:
+    def __init__(self, layout: qt.QLayout) -> None:
+        # One drag of a region sends many events, and all that come before Qt is idle cost one refresh.
+        self._timer = qt.QTimer()
+        self._timer.setSingleShot(True)
+        self._timer.connect("timeout()", self.refresh)
+        scene = slicer.mrmlScene
+        self.workspace = Workspace(scene, lambda: self._timer.start(0))
+        self._faced: Any = None
+        self._overlaid: Any = None
+        self._closing = Watch([scene.StartCloseEvent], self._reset)
+        self._closing.only([scene])
+        views.register_layout()
+
+        notice = label("notice")
+        notice.text, notice.alignment, notice.styleSheet = RESEARCH_ONLY, qt.Qt.AlignCenter, "font-weight: bold"
+        self.install = InstallSection(self._installed)
+        self.example = ExampleSection(self.workspace, self.refresh)
+        self.recording = RecordingSection(self.workspace, self.refresh)
+        self.regions = RegionsSection(self.workspace, self.refresh)
+        self.maps = MapsSection(self.workspace, self.refresh)
+        self.training = TrainingSection(self.workspace, self.refresh)
+        self._sections = (self.example, self.recording, self.regions, self.maps, self.training)
+        for widget in (notice, self.install, *(section.widget for section in self._sections)):
+            layout.addWidget(widget)
+        layout.addStretch(1)
+        self.refresh()
+
+    def refresh(self) -> None:
+        self._timer.stop()
+        workspace = self.workspace
+        if workspace.scene.IsBatchProcessing():
+            return
+        try:
+            workspace.refresh()
+        finally:
+            for section in self._sections:
+                section.update()
+        # The views are touched only when there is something new for them, so the user's own choices there stand.
+        overlaid = (workspace.overlays.shown, workspace.settings.opacity)
+        if overlaid != self._overlaid:
+            self._overlaid = overlaid
+            views.show_overlay(workspace)
+        views.attach_plots(workspace)
+        if workspace.case is not None and workspace.case.bmode is not self._faced:
+            self._faced = workspace.case.bmode
+            views.face(workspace.case)
+
+    def close(self) -> None:
+        self._closing.only([])
+        self._reset()
+        self.training.close()
+        self.install.stop()
+        self.workspace.close()
+        self._timer.stop()
+        self._timer.disconnect("timeout()")
+
+    def _installed(self) -> None:
+        self.example.reset()
+        self.refresh()
+
+    def _reset(self) -> None:
+        self._faced = self._overlaid = None
+        views.leave_plot_layout()
+        for section in self._sections:
+            section.reset()

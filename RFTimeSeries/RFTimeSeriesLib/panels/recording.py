@@ -1,0 +1,115 @@
+"""Loading and choosing the recording, and stating what its file does not."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from RFTimeSeriesLib.application import FILE_PATTERNS
+from RFTimeSeriesLib.panels import views
+from RFTimeSeriesLib.panels.acquisition import AcquisitionForm
+from RFTimeSeriesLib.panels.section import Section, choose_file, label, row, say
+from RFTimeSeriesLib.scene import sequences
+from RFTimeSeriesLib.scene.nodes import Node
+from RFTimeSeriesLib.scene.workspace import Workspace, in_words
+from RFTimeSeriesLogic.core.acquisition import Acquisition
+from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.core.errors import MissingAcquisitionError
+from RFTimeSeriesLogic.formats.description import describe_in_a_line
+from RFTimeSeriesLogic.formats.merging import Shared
+from RFTimeSeriesLogic.formats.recordings import read_capture
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    """Samples that cannot enter the scene until the user has answered a question, such as the order of their axes."""
+
+    name: str
+    read: Callable[..., Capture]
+    question: MissingAcquisitionError
+
+
+class RecordingSection(Section):
+    def __init__(self, workspace: Workspace, refresh: Callable[[], None]) -> None:
+        super().__init__("Recording", workspace, refresh)
+        self._waiting: _Waiting | None = None
+        self._notes: tuple[Node, tuple[str, ...]] = (None, ())
+        self._sequence = self.node_box("sequence", "vtkMRMLSequenceNode", "Drop a file, or load one", self._choose)
+        load = self.button("Load...", "loadRecording", self._browse)
+        self._face = self.button("Show", "faceRecording", self._face_case, "Turn the red view to this recording")
+        self._description = label("description")
+        self._acquisition = AcquisitionForm(self, self._state)
+        choosing = row(self._sequence, load, self._face)
+        choosing.layout().setStretch(0, 1)
+        for widget in (choosing, self._description, self.trouble, self._acquisition.widget):
+            self.form.addRow(widget)
+
+    def open(self, path: Path, name: str | None = None) -> Node:
+        """The new sequence node; None where the form has to ask something first."""
+        name = name or path.name.partition(".")[0]
+        return self._load(name, lambda **stated: read_capture(path, **stated))
+
+    def reset(self) -> None:
+        super().reset()
+        self._waiting, self._notes = None, (None, ())
+
+    def show(self) -> str:
+        sequence, problem = self.settings.sequence, self.workspace.recording_problem
+        self._sequence.setCurrentNode(sequence)
+        self._face.enabled = self.workspace.case is not None
+        capture = None
+        if self._waiting is not None:
+            self._acquisition.show(self._waiting, Acquisition(), self._waiting.question.keys, only_missing=True)
+            problem = self._waiting.question
+        elif sequence is not None and sequences.is_ours(sequence):
+            with in_words(lambda _: None):
+                capture = (
+                    self.workspace.case.recording.capture if self.workspace.case else sequences.capture_of(sequence)
+                )
+        if capture is not None:
+            self._acquisition.show(sequence, capture.acquisition, capture.missing(), only_missing=False)
+        self._acquisition.widget.visible = capture is not None or self._waiting is not None
+        loaded = self._notes[1] if self._notes[0] is sequence else ()
+        say(
+            self._description,
+            "\n".join(dict.fromkeys([describe_in_a_line(capture), *loaded, *capture.notes])) if capture else "",
+        )
+        if isinstance(problem, MissingAcquisitionError):
+            return f"{problem.need}. Fill it in below."
+        return str(problem or "")
+
+    def _browse(self) -> None:
+        if path := choose_file("Load a recording", f"RF time series ({' '.join(FILE_PATTERNS)});;All files (*)"):
+            self.open(Path(path))
+
+    def _choose(self, sequence: Node) -> None:
+        self._waiting = None
+        if sequence is None or sequences.is_ours(sequence):
+            self.workspace.choose(sequence)
+        else:
+            self._load(f"{sequence.GetName()} RF", lambda **stated: sequences.foreign_capture(sequence, **stated))
+
+    def _load(self, name: str, read: Callable[..., Capture], **stated: object) -> Node:
+        try:
+            capture = read(**stated)
+        except MissingAcquisitionError as question:
+            self._waiting = _Waiting(name, read, question)
+            return None
+        self._waiting = None
+        self._notes = (self.workspace.load(capture, name), capture.notes)
+        return self._notes[0]
+
+    def _state(self, changes: dict[str, str | None], shared: list[Shared]) -> None:
+        if self._waiting is not None:
+            keys = self._waiting.question.keys
+            offered = {key: getattr(values(1), key) for _, values in shared for key in keys}
+            if self._load(self._waiting.name, self._waiting.read, **offered | changes) is None:
+                return
+            changes = {}
+        if changes or shared:
+            sequences.restate(self.settings.sequence, changes, shared)
+            self.workspace.refresh()
+            self._face_case()
+
+    def _face_case(self) -> None:
+        if self.workspace.case is not None:
+            views.face(self.workspace.case)

@@ -1,0 +1,98 @@
+"""Drawing regions and choosing which to compute."""
+
+from collections.abc import Callable
+
+import qt
+
+from RFTimeSeriesLib.panels import views
+from RFTimeSeriesLib.panels.section import Section, group, label, row, say
+from RFTimeSeriesLib.scene import marks
+from RFTimeSeriesLib.scene.marks import Mark
+from RFTimeSeriesLib.scene.nodes import Node
+from RFTimeSeriesLib.scene.workspace import Workspace
+
+_WORTH_SAYING_MM = 0.05
+
+
+class RegionsSection(Section):
+    def __init__(self, workspace: Workspace, refresh: Callable[[], None]) -> None:
+        super().__init__("Regions", workspace, refresh)
+        self._marks: list[Mark] = []
+        box = self.button("Draw box", "drawBox", lambda: self._draw(marks.BOX, "Box"), "Click two corners")
+        needle = self.button("Draw needle", "drawNeedle", lambda: self._draw(marks.NEEDLE, "Needle"), "Click both ends")
+        tip = "Click around the lesion, and right-click to finish"
+        curve = self.button("Draw outline", "drawCurve", lambda: self._draw(marks.CURVE, "Outline"), tip)
+        self._list = qt.QListWidget()
+        self._list.objectName = "regions"
+        self._list.toolTip = "Tick the regions to compute. Every box, line, closed curve and segment is listed."
+        self.on(self._list, "itemChanged(QListWidgetItem*)", self._ticked)
+        self.on(self._list, "currentRowChanged(int)", lambda _: None)
+        self._target = self.node_box("target", marks.POINTS, "No target: centre on the midpoint", self._aim)
+        self._aiming = row(self._target, self.button("Place target", "placeTarget", self._place_target))
+        self._remarks = label("regionRemarks")
+        sizes, form = group("Sizes", "sizes")
+        self._cell = self.number("cell_mm", 0.25, 10, 0.5)
+        self._cell.toolTip = "A model uses its own"
+        form.addRow("Cell (mm)", self._cell)
+        form.addRow("Needle length (mm)", self.number("needle_length_mm", 1, 50, 1.0))
+        form.addRow("Needle width (mm)", self.number("needle_width_mm", 1, 10, 1.0))
+        for widget in (row(box, needle, curve), self._list, self._aiming, self._remarks, self.trouble, sizes):
+            self.form.addRow(widget)
+
+    def reset(self) -> None:
+        super().reset()
+        self._marks = []
+
+    def show(self) -> str:
+        case, outcomes = self.workspace.case, self.workspace.outcomes
+        self.widget.enabled = case is not None
+        self._cell.enabled = self.workspace.model is None
+        chosen = marks.regions_of(case.bmode) if case else []
+        listed = marks.all_marks(self.workspace.scene)
+        if listed != self._marks:
+            self._marks = listed
+            self._list.clear()
+            self._list.addItems([""] * len(listed))
+        for number, mark in enumerate(listed):
+            self._list.item(number).setText(mark.name)
+            self._list.item(number).setCheckState(qt.Qt.Checked if mark in chosen else qt.Qt.Unchecked)
+        self._list.setFixedHeight(self._list.sizeHintForRow(0) * min(len(listed), 5) + 6)
+        needle = self._needle()
+        self._aiming.visible = needle is not None
+        self._target.setCurrentNode(needle and needle.target)
+        remarks = [
+            f"{each.mark.name} lies {each.placement.off_plane_mm:.1f} mm off the image plane."
+            for each in outcomes
+            if each.placement and each.placement.off_plane_mm > _WORTH_SAYING_MM
+        ]
+        say(self._remarks, "\n".join(remarks))
+        return "\n".join(f"{each.mark.name}: {each.problem}" for each in outcomes if each.problem)
+
+    def _needle(self) -> Mark | None:
+        """The one that is highlighted, or else the last that is ticked."""
+        highlighted = self._marks[self._list.currentRow :][:1] if self._list.currentRow >= 0 else []
+        candidates = [*highlighted, *(each.mark for each in reversed(self.workspace.outcomes))]
+        return next((mark for mark in candidates if mark.is_needle), None)
+
+    def _draw(self, class_name: str, name: str) -> None:
+        if case := self.workspace.case:
+            node = marks.new_markup(case.bmode, class_name, name)
+            marks.add_region(case.bmode, Mark(node))
+            views.place_points(node)
+
+    def _ticked(self, item: qt.QListWidgetItem) -> None:
+        if case := self.workspace.case:
+            mark = self._marks[self._list.row(item)]
+            if item.checkState() == qt.Qt.Checked:
+                marks.add_region(case.bmode, mark)
+            else:
+                marks.choose_regions(case.bmode, [each for each in marks.regions_of(case.bmode) if each != mark])
+
+    def _aim(self, points: Node) -> None:
+        if needle := self._needle():
+            needle.set_target(points)
+
+    def _place_target(self) -> None:
+        if (needle := self._needle()) and (case := self.workspace.case):
+            needle.set_target(points := marks.new_markup(case.bmode, marks.POINTS, f"{needle.name} target"))
+            views.place_points(points)

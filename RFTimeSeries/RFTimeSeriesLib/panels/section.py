@@ -1,0 +1,169 @@
+"""What the panel's sections share: widgets by short calls, and errors as words."""
+
+from collections.abc import Callable
+from typing import Any
+
+import ctk
+import qt
+import slicer
+
+from RFTimeSeriesLib.scene.workspace import Workspace, in_words
+
+_TROUBLE = "QLabel { color: #7a1c00; background: #ffe9dd; border-radius: 3px; padding: 5px; }"
+
+
+def label(name: str, is_trouble: bool = False) -> qt.QLabel:
+    """Plain text only, since it shows the names of users' files and nodes."""
+    widget = qt.QLabel()
+    widget.objectName = name
+    widget.wordWrap = True
+    widget.textFormat = qt.Qt.PlainText
+    widget.textInteractionFlags = qt.Qt.TextSelectableByMouse
+    # A long path must not widen the panel.
+    widget.setMinimumWidth(1)
+    if is_trouble:
+        widget.styleSheet = _TROUBLE
+    return widget
+
+
+def say(widget: qt.QLabel, text: str) -> None:
+    widget.text = text
+    widget.visible = bool(text)
+
+
+def row(*widgets: qt.QWidget) -> qt.QWidget:
+    holder = qt.QWidget()
+    layout = qt.QHBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for widget in widgets:
+        layout.addWidget(widget)
+    return holder
+
+
+def group(title: str, name: str, collapsed: bool = True) -> tuple[ctk.ctkCollapsibleGroupBox, qt.QFormLayout]:
+    box = ctk.ctkCollapsibleGroupBox()
+    box.title, box.objectName, box.collapsed = title, name, collapsed
+    return box, qt.QFormLayout(box)
+
+
+def text_table(name: str, headers: list[str]) -> qt.QTableWidget:
+    table = qt.QTableWidget(0, len(headers))
+    table.objectName = name
+    table.setHorizontalHeaderLabels(headers)
+    table.verticalHeader().hide()
+    table.editTriggers = qt.QAbstractItemView.NoEditTriggers
+    table.selectionBehavior = qt.QAbstractItemView.SelectRows
+    table.horizontalHeader().setSectionResizeMode(qt.QHeaderView.ResizeToContents)
+    table.horizontalHeader().setSectionResizeMode(0, qt.QHeaderView.Stretch)
+    return table
+
+
+def fill(table: qt.QTableWidget, rows: list[list[str]]) -> None:
+    table.rowCount = len(rows)
+    for number, texts in enumerate(rows):
+        for column, text in enumerate(texts):
+            table.setItem(number, column, qt.QTableWidgetItem(text))
+    height = table.verticalHeader().defaultSectionSize * min(len(rows), 5)
+    table.setFixedHeight(table.horizontalHeader().sizeHint.height() + height + 4)
+    table.visible = bool(rows)
+
+
+def choose_file(title: str, name_filter: str, to_write: str = "", confirm: bool = True) -> str:
+    """The path that the user picks, or "". With `to_write` as the suggested name, it is a file to save."""
+    dialog = qt.QFileDialog(slicer.util.mainWindow(), title, slicer.app.defaultScenePath, name_filter)
+    dialog.fileMode = qt.QFileDialog.AnyFile if to_write else qt.QFileDialog.ExistingFile
+    if to_write:
+        dialog.acceptMode = qt.QFileDialog.AcceptSave
+        dialog.defaultSuffix = to_write.rpartition(".")[2]
+        dialog.setOption(qt.QFileDialog.DontConfirmOverwrite, not confirm)
+        dialog.selectFile(to_write)
+    chosen = dialog.selectedFiles()[0] if dialog.exec_() else ""
+    dialog.deleteLater()
+    return chosen
+
+
+class Section:
+    """A titled part of the panel. Widgets change the scene; `update` then makes the widgets show the scene."""
+
+    def __init__(self, title: str, workspace: Workspace, refresh: Callable[[], None]) -> None:
+        self.workspace, self.settings, self.refresh = workspace, workspace.settings, refresh
+        self.widget = ctk.ctkCollapsibleButton() if title else qt.QWidget()
+        if title:
+            self.widget.text = title
+        self.form = qt.QFormLayout(self.widget)
+        self.trouble = label(f"{type(self).__name__}Trouble", is_trouble=True)
+        # What the user's last action ran into. It stays until the next one.
+        self.failure = ""
+        self._bound: list[tuple[qt.QWidget, str]] = []
+        self._is_showing = False
+
+    def update(self) -> None:
+        self._is_showing = True
+        try:
+            for widget, setting in self._bound:
+                widget.value = getattr(self.settings, setting)
+            problem = self.show()
+            say(self.trouble, self.failure or problem)
+        finally:
+            self._is_showing = False
+
+    def show(self) -> str:
+        """Make the widgets show the scene, and return the problem that this section should tell of."""
+        return ""
+
+    def reset(self) -> None:
+        """The scene is closing, or the module is."""
+        self.failure = ""
+
+    def attempt(self, action: Callable[..., Any], *arguments: Any) -> Any:
+        """Run a user's action. Bad input becomes words in this section, and the result None."""
+        self.failure, result = "", None
+        with in_words(self._fail):
+            result = action(*arguments)
+        self.refresh()
+        return result
+
+    def fail_later(self, message: str) -> None:
+        """For a background job."""
+        self._fail(message)
+        self.refresh()
+
+    def on(self, widget: qt.QWidget, signal: str, action: Callable[..., Any]) -> None:
+        """Attempt the action, with the signal's arguments, when the user and not `update` sets the signal off."""
+
+        def slot(*arguments: Any) -> None:
+            if not self._is_showing:
+                self.attempt(action, *arguments)
+
+        widget.connect(signal, slot)
+
+    def button(self, text: str, name: str, action: Callable[[], Any], tip: str = "") -> qt.QPushButton:
+        button = qt.QPushButton(text)
+        button.objectName, button.toolTip = name, tip
+        self.on(button, "clicked()", action)
+        return button
+
+    def number(self, setting: str, low: float, high: float, step: float, slider: bool = False) -> qt.QWidget:
+        """A widget bound to a setting."""
+        whole = isinstance(step, int)
+        widget = ctk.ctkSliderWidget() if slider else qt.QSpinBox() if whole else qt.QDoubleSpinBox()
+        widget.objectName, widget.minimum, widget.maximum, widget.singleStep = setting, low, high, step
+        if not slider:
+            widget.keyboardTracking = False
+        signal = "valueChanged(int)" if whole else "valueChanged(double)"
+        self.on(widget, signal, lambda value: setattr(self.settings, setting, value))
+        self._bound.append((widget, setting))
+        return widget
+
+    def node_box(self, name: str, class_name: str, nothing: str, choose: Callable[[Any], Any]) -> qt.QWidget:
+        box = slicer.qMRMLNodeComboBox()
+        box.objectName, box.nodeTypes, box.noneDisplay = name, [class_name], nothing
+        box.noneEnabled = box.renameEnabled = box.removeEnabled = True
+        box.addEnabled = box.selectNodeUponCreation = False
+        box.setMRMLScene(self.workspace.scene)
+        # Not `currentNodeChanged`, which also comes when the scene's own changes move the selection.
+        self.on(box, "nodeActivated(vtkMRMLNode*)", choose)
+        return box
+
+    def _fail(self, message: str) -> None:
+        self.failure = message

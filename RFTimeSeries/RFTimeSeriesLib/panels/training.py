@@ -1,0 +1,137 @@
+"""Labelling regions, gathering them in a cohort, and training on it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import qt
+import slicer
+
+from RFTimeSeriesLib.panels.job import JobWidget
+from RFTimeSeriesLib.panels.section import Section, choose_file, fill, label, row, say, text_table
+from RFTimeSeriesLib.scene import models
+from RFTimeSeriesLib.scene.workspace import Workspace, in_words
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.pipeline.recipe import recipe_names
+from RFTimeSeriesLogic.studies import cohort_editing
+from RFTimeSeriesLogic.studies.labels import BENIGN, MALIGNANT
+
+_OWN_RECIPE = "From file..."
+_SHOWN_COLUMNS = ("patient", "label", "region")
+
+
+class TrainingSection(Section):
+    def __init__(self, workspace: Workspace, refresh: Callable[[], None]) -> None:
+        super().__init__("Train", workspace, refresh)
+        self.widget.objectName, self.widget.collapsed = "training", True
+        self._listed: object = None
+        self._table_problem = self._kept_path = ""
+        self._sequence = None
+        self._path = qt.QLineEdit()
+        self._path.objectName, self._path.readOnly = "cohortPath", True
+        self._path.placeholderText = "Start a new one, or open one"
+        self._path.toolTip = "Recordings that you add are copied into the table's folder"
+        new = self.button("New...", "newCohort", lambda: self._choose_table("cohort.csv"))
+        existing = self.button("Open...", "openCohort", self._choose_table)
+        self._region, self._label, self._recipe = qt.QComboBox(), qt.QComboBox(), qt.QComboBox()
+        self._patient = qt.QLineEdit()
+        self._patient.placeholderText = "Patient's study number"
+        self._label.editable = True
+        self._label.addItems(["", BENIGN, MALIGNANT])
+        self._label.lineEdit().placeholderText = "Label"
+        for widget, name in zip(
+            (self._region, self._patient, self._label, self._recipe),
+            ("cohortRegion", "patient", "label", "recipe"),
+            strict=True,
+        ):
+            widget.objectName = name
+        self.on(self._recipe, "activated(int)", self._choose_recipe)
+        self._add = self.button("Add to cohort", "addToCohort", self._add_region)
+        self._rows = text_table("cohort", [name.capitalize() for name in _SHOWN_COLUMNS])
+        self._remove = self.button("Remove selected", "removeFromCohort", self._remove_rows)
+        self._train = self.button("Train", "train", self._start)
+        self._job, self._done = JobWidget(), label("trained")
+        self.form.addRow("Cohort", row(self._path, new, existing))
+        for widget in (row(self._region, self._patient, self._label), row(self._add, self._remove), self._rows):
+            self.form.addRow(widget)
+        self.form.addRow("Recipe", row(self._recipe, self._train))
+        for widget in (self._job, self._done, self.trouble):
+            self.form.addRow(widget)
+        say(self._done, "")
+
+    def reset(self) -> None:
+        """A running job goes on: it works from files."""
+        super().reset()
+        self._kept_path = self.settings.cohort_path
+        say(self._done, "")
+
+    def close(self) -> None:
+        self._job.stop()
+
+    def show(self) -> str:
+        # A cohort grows over many scenes, one for each patient.
+        self.settings.cohort_path, self._kept_path = self.settings.cohort_path or self._kept_path, ""
+        self._path.text = self.settings.cohort_path
+        if self._sequence is not self.settings.sequence:
+            # The next recording must not be filed under the last one's patient or label by oversight.
+            self._sequence = self.settings.sequence
+            self._patient.text, self._label.currentIndex = "", 0
+        _offer(self._region, [outcome.mark.name for outcome in self.workspace.outcomes])
+        _offer(self._recipe, list(dict.fromkeys([*recipe_names(), self.settings.recipe, _OWN_RECIPE])))
+        self._recipe.currentIndex = self._recipe.findText(self.settings.recipe)
+        self._add.enabled = self._region.count > 0
+        self._list_rows()
+        self._remove.enabled = self._rows.rowCount > 0
+        self._train.enabled = self._rows.rowCount > 0 and not self._job.running
+        return self._table_problem
+
+    @property
+    def _table(self) -> Path:
+        return Path(self.settings.cohort_path)
+
+    def _list_rows(self) -> None:
+        state = (self._table, self._table.is_file() and self._table.stat())
+        if state != self._listed:
+            self._listed, self._table_problem, rows = state, "", []
+            with in_words(lambda message: setattr(self, "_table_problem", message)):
+                rows = cohort_editing.table_rows(self._table) if self._table.is_file() else []
+            fill(self._rows, [[each[name] for name in _SHOWN_COLUMNS] for each in rows])
+
+    def _choose_table(self, new_name: str = "") -> None:
+        """An existing table is added to, even when it is picked as new."""
+        if path := choose_file("Cohort table", "Table (*.csv);;All files (*)", new_name, confirm=False):
+            self.settings.cohort_path = path
+
+    def _add_region(self) -> None:
+        case, outcome = self.workspace.case, self.workspace.outcomes[self._region.currentIndex]
+        if case is None or outcome.placement is None:
+            raise InputError(f"{outcome.mark.name}: {outcome.problem}")
+        if not self._table.is_absolute():
+            raise InputError("Start a new cohort first, or open one.")
+        with slicer.util.WaitCursor():
+            patient, text = self._patient.text, self._label.currentText
+            cohort_editing.add_region(self._table, case.recording, outcome.placement.region, patient, text)
+
+    def _remove_rows(self) -> None:
+        cohort_editing.remove_rows(self._table, [index.row() for index in self._rows.selectionModel().selectedRows()])
+
+    def _choose_recipe(self, index: int) -> None:
+        name = self._recipe.itemText(index)
+        if name := choose_file("Choose a recipe", "Recipe (*.toml)") if name == _OWN_RECIPE else name:
+            self.settings.recipe = name
+
+    def _start(self) -> None:
+        model = cohort_editing.unused_path(self._table.with_name(f"{Path(self.settings.recipe).stem}.rfmodel"))
+        arguments = ["train", str(self._table), f"--out={model}", f"--recipe={self.settings.recipe}"]
+        say(self._done, "")
+        self._job.start(arguments, lambda: self.attempt(self._use, model), self.fail_later)
+
+    def _use(self, path: Path) -> None:
+        self.workspace.use_model(node := models.add_model(self.workspace.scene, path))
+        say(self._done, f"{models.model_of(node).summary()} Saved as {path.name} beside the cohort, and chosen above.")
+
+
+def _offer(box: qt.QComboBox, texts: list[str]) -> None:
+    if texts != [box.itemText(index) for index in range(box.count)]:
+        box.clear()
+        box.addItems(texts)
+        box.currentIndex = len(texts) - 1

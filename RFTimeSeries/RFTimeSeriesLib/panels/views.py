@@ -1,0 +1,128 @@
+"""The application's views: what they show, from where, and the mouse mode."""
+
+from typing import Any
+
+import numpy as np
+import slicer
+
+from RFTimeSeriesLib.scene import cell_plots
+from RFTimeSeriesLib.scene.case import Case
+from RFTimeSeriesLib.scene.nodes import FLIP, Node
+from RFTimeSeriesLib.scene.workspace import Workspace
+
+_PLOT_VIEWS = {cell_plots.SERIES: "RFSeries", cell_plots.SPECTRUM: "RFSpectrum"}
+# Any number that no other extension uses.
+_PLOT_LAYOUT = 7351
+_PLOT_ITEMS = "".join(
+    f'<item><view class="vtkMRMLPlotViewNode" singletontag="{tag}">'
+    f'<property name="viewlabel" action="default">{number}</property></view></item>'
+    for number, tag in enumerate(_PLOT_VIEWS.values(), start=1)
+)
+_PLOT_LAYOUT_XML = (
+    '<layout type="vertical" split="true">'
+    '<item splitSize="650"><view class="vtkMRMLSliceNode" singletontag="Red"/></item>'
+    f'<item splitSize="350"><layout type="horizontal">{_PLOT_ITEMS}</layout></item></layout>'
+)
+
+
+def register_layout() -> None:
+    if (node := _layout_node()) and not node.IsLayoutDescription(_PLOT_LAYOUT):
+        node.AddLayoutDescription(_PLOT_LAYOUT, _PLOT_LAYOUT_XML)
+
+
+def face(case: Case) -> None:
+    """Show the B-mode upright in the red view, from straight in front of its plane."""
+    if (logic := _red()) is None:
+        return
+    if _layout_node().GetViewArrangement() != _PLOT_LAYOUT:
+        show_plots(False)
+    logic.GetSliceCompositeNode().SetBackgroundVolumeID(case.bmode.GetID())
+    slicer.modules.sequences.setToolBarActiveBrowserNode(case.browser)
+    if len(case.recording.frames) > 1:
+        slicer.modules.sequences.setToolBarVisible(True)
+
+    outline = case.recording.geometry.outline()
+    middle, size = (outline.min(0) + outline.max(0)) / 2, np.ptp(outline, axis=0)
+    centre, right, down = (_world(case, middle + step) for step in ((0, 0), (1, 0), (0, 1)))
+    right = (right - centre) / np.linalg.norm(right - centre)
+    normal = np.cross(right, centre - down)
+    normal /= np.linalg.norm(normal)
+    world_from_slice = np.eye(4)
+    world_from_slice[:3] = np.column_stack([right, np.cross(normal, right), normal, centre])
+    view = logic.GetSliceNode()
+    slicer.app.processEvents(1)
+    width, height, _ = view.GetDimensions()
+    # The margin at the sides leaves room for the legend.
+    mm_per_pixel = max(1.3 * size[0] / width, 1.06 * size[1] / height)
+    with slicer.util.NodeModify(view):
+        slicer.util.updateVTKMatrixFromArray(view.GetSliceToRAS(), world_from_slice)
+        view.SetXYZOrigin(0, 0, 0)
+        view.SetFieldOfView(mm_per_pixel * width, mm_per_pixel * height, view.GetFieldOfView()[2])
+        view.SetRulerType(view.RulerTypeThin)
+        view.UpdateMatrices()
+
+
+def show_overlay(workspace: Workspace) -> None:
+    """Put the chosen result over the B-mode, and take the others off."""
+    shown = workspace.overlays.shown
+    if (logic := _red()) is None or shown is None:
+        return
+    layers, is_labels = logic.GetSliceCompositeNode(), shown.IsA("vtkMRMLLabelMapVolumeNode")
+    with slicer.util.NodeModify(layers):
+        layers.SetForegroundVolumeID(None if is_labels else shown.GetID())
+        layers.SetLabelVolumeID(shown.GetID() if is_labels else None)
+        layers.SetForegroundOpacity(workspace.settings.opacity)
+        layers.SetLabelOpacity(workspace.settings.opacity)
+    workspace.overlays.show_legend()
+
+
+def show_plots(wanted: bool) -> None:
+    if node := _layout_node():
+        register_layout()
+        node.SetViewArrangement(_PLOT_LAYOUT if wanted else node.SlicerLayoutOneUpRedSliceView)
+
+
+def attach_plots(workspace: Workspace) -> None:
+    for kind, tag in _PLOT_VIEWS.items():
+        view, chart = (
+            workspace.scene.GetSingletonNode(tag, "vtkMRMLPlotViewNode"),
+            cell_plots.chart(workspace.settings, kind),
+        )
+        if view is not None and chart is not None:
+            view.SetPlotChartNodeID(chart.GetID())
+
+
+def leave_plot_layout() -> None:
+    if (node := _layout_node()) and node.GetViewArrangement() == _PLOT_LAYOUT:
+        show_plots(False)
+
+
+def place_points(markup: Node, keep_placing: bool = False) -> None:
+    """The next clicks in a view go to this markup."""
+    logic = slicer.app.applicationLogic()
+    logic.GetSelectionNode().SetReferenceActivePlaceNodeClassName(markup.GetClassName())
+    logic.GetSelectionNode().SetActivePlaceNodeID(markup.GetID())
+    logic.GetInteractionNode().SetPlaceModePersistence(keep_placing)
+    logic.GetInteractionNode().SetCurrentInteractionMode(slicer.vtkMRMLInteractionNode.Place)
+
+
+def stop_placing() -> None:
+    slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
+
+
+def _world(case: Case, point_xz: np.ndarray) -> np.ndarray:
+    """RAS mm."""
+    world = [0.0] * 3
+    case.bmode.TransformPointToWorld(case.recording.pose.lps_from_plane(point_xz) * FLIP, world)
+    return np.array(world)
+
+
+def _layout_node() -> Node:
+    manager = slicer.app.layoutManager()
+    return manager and manager.layoutLogic().GetLayoutNode()
+
+
+def _red() -> Any:
+    manager = slicer.app.layoutManager()
+    widget = manager and manager.sliceWidget("Red")
+    return widget and widget.sliceLogic()

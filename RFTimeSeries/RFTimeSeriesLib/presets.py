@@ -1,0 +1,25 @@
+"""Acquisition values kept for a scanner. Each is a JSON file that `rfts --acquisition` reads too."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from RFTimeSeriesLogic.core.acquisition import Acquisition
+from RFTimeSeriesLogic.formats.output import staged_file
+
+
+@dataclass(frozen=True)
+class Presets:
+    folder: Path
+
+    def names(self) -> list[str]:
+        return sorted(unquote(path.stem) for path in self.folder.glob("*.json"))
+
+    def path(self, name: str) -> Path:
+        # Probes have names such as L14-5/38.
+        return self.folder / f"{quote(name, safe=' ')}.json"
+
+    def save(self, name: str, acquisition: Acquisition) -> None:
+        with staged_file(self.path(name)) as staged:
+            staged.write_text(json.dumps(acquisition.stated(), indent=2) + "\n")

@@ -1,0 +1,178 @@
+"""What users draw: markups and segments, and which of them are a recording's regions."""
+
+import json
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import slicer
+from vtk.util.numpy_support import vtk_to_numpy
+
+from RFTimeSeriesLib.scene.case import Case
+from RFTimeSeriesLib.scene.nodes import FLIP, Node, Scene, matrix_from, placed_points, referenced, voxels, warp_between
+from RFTimeSeriesLib.scene.settings import Settings
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.grid import Grid
+from RFTimeSeriesLogic.core.placement import BoxShape, CurveShape, NeedleShape, Placement, Shape, VoxelShape
+from RFTimeSeriesLogic.core.pose import LPS_RAS_FLIP
+from RFTimeSeriesLogic.core.regions import Box, Needle, WholeFrame
+
+BOX, NEEDLE, CURVE = "vtkMRMLMarkupsROINode", "vtkMRMLMarkupsLineNode", "vtkMRMLMarkupsClosedCurveNode"
+POINTS, SEGMENTATION = "vtkMRMLMarkupsFiducialNode", "vtkMRMLSegmentationNode"
+TARGET_ROLE = "RFTimeSeries.Target"
+_REGION_ROLE = "RFTimeSeries.Region"
+_SEGMENTS = "RFTimeSeries.Segments"
+_WHOLE_FRAME = "RFTimeSeries.WholeFrame"
+_COLOUR = (1.0, 0.62, 0.24)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A markups node, one segment of a segmentation node, or, with no node, the whole frame."""
+
+    node: Node = None
+    segment_id: str = ""
+
+    @property
+    def name(self) -> str:
+        if self.node is None:
+            return "Whole frame"
+        return (self.node.GetSegmentation().GetSegment(self.segment_id) if self.segment_id else self.node).GetName()
+
+    @property
+    def is_needle(self) -> bool:
+        return self.node is not None and bool(self.node.IsA(NEEDLE))
+
+    @property
+    def target(self) -> Node:
+        """The point list on which a needle's cells are centred, or None."""
+        return self.node.GetNodeReference(TARGET_ROLE) if self.is_needle else None
+
+    def set_target(self, points: Node) -> None:
+        self.node.SetNodeReferenceID(TARGET_ROLE, None if points is None else points.GetID())
+
+    def place(self, case: Case, settings: Settings) -> Placement:
+        """In the recording's plane. Raises `InputError` where it is unfinished or too far off."""
+        if self.node is None:
+            return Placement(WholeFrame(), 0.0)
+        return self._shape(settings).place(case.recording.pose, warp_between(self.node, case.bmode))
+
+    def _shape(self, settings: Settings) -> Shape:
+        if self.segment_id:
+            return _segment(self.node, self.segment_id)
+        if self.node.IsA(BOX):
+            return _box(self.node)
+        points = placed_points(self.node)
+        if len(points) < (2 if self.is_needle else 3):
+            raise InputError("Click in the image to place its points.")
+        if self.is_needle:
+            return NeedleShape(points, self._target_point(), settings.needle_length_mm, settings.needle_width_mm)
+        return CurveShape(vtk_to_numpy(self.node.GetCurvePoints().GetData()) * FLIP)
+
+    def _target_point(self) -> np.ndarray | None:
+        if self.target is None or not len(points := placed_points(self.target)):
+            return None
+        if len(points) > 1:
+            raise InputError(f"Its target, {self.target.GetName()}, has {len(points)} points. Keep one.")
+        return warp_between(self.target, self.node).to_ultrasound(points)[0]
+
+
+def all_marks(scene: Scene) -> list[Mark]:
+    """The whole frame first."""
+    marks = [Mark()]
+    for node in slicer.util.getNodesByClass("vtkMRMLDisplayableNode", scene):
+        if node.IsA(SEGMENTATION):
+            marks += [Mark(node, segment_id) for segment_id in node.GetSegmentation().GetSegmentIDs()]
+        elif node.GetClassName() in (BOX, NEEDLE, CURVE) and not node.GetHideFromEditors():
+            marks.append(Mark(node))
+    return marks
+
+
+def regions_of(bmode: Node) -> list[Mark]:
+    """The marks chosen for a recording; the whole frame if there is none.
+
+    They are kept on its B-mode, since a sequence's attributes would carry segment names into exported files.
+    """
+    chosen = [Mark()] if bmode.GetAttribute(_WHOLE_FRAME) else []
+    nodes = [bmode.GetNthNodeReference(_REGION_ROLE, n) for n in range(bmode.GetNumberOfNodeReferences(_REGION_ROLE))]
+    chosen += [Mark(node) for node in nodes if node is not None]
+    for number, segment_id in enumerate(json.loads(bmode.GetAttribute(_SEGMENTS) or "[]")):
+        chosen += [Mark(node, segment_id) for node in referenced(bmode, f"{_SEGMENTS}.{number}")]
+    return [mark for mark in all_marks(bmode.GetScene()) if mark in chosen] or [Mark()]
+
+
+def choose_regions(bmode: Node, marks: list[Mark]) -> None:
+    segments = [mark for mark in marks if mark.segment_id]
+    with slicer.util.NodeModify(bmode):
+        bmode.SetAttribute(_WHOLE_FRAME, "yes" if Mark() in marks else None)
+        bmode.RemoveNodeReferenceIDs(_REGION_ROLE)
+        for mark in marks:
+            if mark.node is not None and not mark.segment_id:
+                bmode.AddNodeReferenceID(_REGION_ROLE, mark.node.GetID())
+        # A role for each segment, as node IDs can change when a scene is imported and only references follow them.
+        bmode.SetAttribute(_SEGMENTS, json.dumps([mark.segment_id for mark in segments]))
+        for number, mark in enumerate(segments):
+            bmode.SetNodeReferenceID(f"{_SEGMENTS}.{number}", mark.node.GetID())
+        bmode.Modified()
+
+
+def add_region(bmode: Node, mark: Mark) -> None:
+    """It takes the place of the whole frame, unless that was chosen outright."""
+    kept = [each for each in regions_of(bmode) if each.node is not None or bmode.GetAttribute(_WHOLE_FRAME)]
+    choose_regions(bmode, [*kept, mark])
+
+
+def new_markup(bmode: Node, class_name: str, name: str) -> Node:
+    """An empty markup that moves with the B-mode."""
+    scene = bmode.GetScene()
+    node = scene.AddNewNodeByClass(class_name, scene.GenerateUniqueName(name))
+    node.SetAndObserveTransformNodeID(bmode.GetTransformNodeID())
+    style_markup(node)
+    return node
+
+
+def draw_region(case: Case, region: Box | Needle) -> Mark:
+    """A markup of a region in plane mm. A needle's target is not drawn."""
+    pose = case.recording.pose
+    if isinstance(region, Needle):
+        node = new_markup(case.bmode, NEEDLE, "Needle")
+        for point in pose.lps_from_plane([region.start, region.end]) * FLIP:
+            node.AddControlPoint(point)
+        return Mark(node)
+    node = new_markup(case.bmode, BOX, "Box")
+    one_cell = Grid(region.corner, region.size_mm, (1, 1), math.radians(region.angle_deg))
+    ras_from_box = LPS_RAS_FLIP @ one_cell.lps_from_voxel(pose) @ np.diag([*np.divide(1, region.size_mm), 1, 1])
+    node.SetAndObserveObjectToNodeMatrix(slicer.util.vtkMatrixFromArray(ras_from_box))
+    node.SetSize(*region.size_mm, 1)
+    return Mark(node)
+
+
+def style_markup(node: Node) -> None:
+    node.CreateDefaultDisplayNodes()
+    display = node.GetDisplayNode()
+    display.SetSelectedColor(_COLOUR)
+    # A fill would tint the map under it.
+    display.SetFillVisibility(False)
+    display.SetPropertiesLabelVisibility(False)
+    display.SetPointLabelsVisibility(False)
+    display.SetGlyphScale(1.5)
+    display.SetInteractionHandleScale(1.5)
+
+
+def _box(roi: Node) -> BoxShape:
+    if not any(roi.GetSize()):
+        raise InputError("Click in the image to place its corners.")
+    if roi.GetInsideOut():
+        raise InputError("It is inside out. Turn that off in the Markups module.")
+    lps_from_box = LPS_RAS_FLIP @ slicer.util.arrayFromVTKMatrix(roi.GetObjectToNodeMatrix())
+    return BoxShape.from_axes(lps_from_box[:3, 3], lps_from_box[:3, :3], np.array(roi.GetSize()))
+
+
+def _segment(segmentation: Node, segment_id: str) -> VoxelShape:
+    image = slicer.vtkOrientedImageData()
+    segmentation.CreateBinaryLabelmapRepresentation()
+    if not segmentation.GetBinaryLabelmapRepresentation(segment_id, image) or image.IsEmpty():
+        raise InputError("The segment is empty. Paint it in the Segment Editor.")
+    from_extent = np.eye(4)
+    from_extent[:3, 3] = image.GetExtent()[::2]
+    return VoxelShape(voxels(image) > 0, LPS_RAS_FLIP @ matrix_from(image.GetImageToWorldMatrix) @ from_extent)

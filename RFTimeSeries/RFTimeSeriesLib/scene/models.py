@@ -1,0 +1,32 @@
+"""Models in the scene. A text node holds the file's bytes, so that a saved scene can be computed again anywhere."""
+
+import base64
+import io
+from pathlib import Path
+
+from RFTimeSeriesLib.scene.nodes import Node, Scene
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.pipeline.model import Model
+from RFTimeSeriesLogic.pipeline.model_file import load_model, read_model
+
+MODEL_ATTRIBUTE = "RFTimeSeries.Model"
+
+
+def add_model(scene: Scene, path: Path, name: str | None = None) -> Node:
+    """Raises `InputError`, and adds nothing, for a file that is no model."""
+    load_model(path)
+    node = scene.CreateNodeByClass("vtkMRMLTextNode")
+    node.UnRegister(None)
+    node.SetName(scene.GenerateUniqueName(name or path.stem))
+    node.SetAttribute(MODEL_ATTRIBUTE, "base64")
+    node.SetForceCreateStorageNode(node.CreateStorageNodeAlways)
+    node.SetText(base64.b64encode(path.read_bytes()).decode())
+    return scene.AddNode(node)
+
+
+def model_of(node: Node) -> Model:
+    try:
+        content = base64.b64decode(node.GetText() or "")
+    except ValueError:
+        raise InputError(f"The model {node.GetName()} has been edited. Load its file again.") from None
+    return read_model(io.BytesIO(content), node.GetName())

@@ -1,0 +1,118 @@
+"""Small conversions between MRML nodes and arrays. Slicer's world is RAS; everything of ours is LPS."""
+
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+from vtk.util import numpy_support
+
+from RFTimeSeriesLogic.core.placement import NO_WARP, Warp
+from RFTimeSeriesLogic.core.pose import LPS_RAS_FLIP, apply_affine
+
+# MRML's classes carry no type information.
+Node = Any
+Scene = Any
+
+FLIP = LPS_RAS_FLIP.diagonal()[:3]
+
+
+def voxels(image: Any) -> np.ndarray:
+    """A `(k, j, i)` view of a `vtkImageData` of one component."""
+    return numpy_support.vtk_to_numpy(image.GetPointData().GetScalars()).reshape(image.GetDimensions()[::-1])
+
+
+def matrix_from(fill: Any) -> np.ndarray:
+    """The 4 x 4 matrix that a getter, such as `volume.GetIJKToRASMatrix`, fills."""
+    fill(matrix := vtk.vtkMatrix4x4())
+    return slicer.util.arrayFromVTKMatrix(matrix)
+
+
+def lps_from_voxel(volume: Node) -> np.ndarray:
+    """4 x 4, without the volume's parent transform."""
+    return LPS_RAS_FLIP @ matrix_from(volume.GetIJKToRASMatrix)
+
+
+def fill_volume(volume: Node, values: np.ndarray, lps_from_ijk: np.ndarray) -> None:
+    """Copy a `(k, j, i)` array into a volume node."""
+    image = vtk.vtkImageData()
+    image.SetDimensions(values.shape[::-1])
+    image.AllocateScalars(numpy_support.get_vtk_array_type(values.dtype), 1)
+    voxels(image)[...] = values
+    with slicer.util.NodeModify(volume):
+        volume.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(LPS_RAS_FLIP @ lps_from_ijk))
+        volume.SetAndObserveImageData(image)
+
+
+def warp_between(node: Node, other: Node) -> Warp:
+    """From the coordinates in which `node` is stored to those of `other`, through both their parent transforms."""
+    source, target = node.GetParentTransformNode(), other.GetParentTransformNode()
+    if source is target:
+        return NO_WARP
+    return Warp(_point_mapping(source, target), _point_mapping(target, source))
+
+
+def _point_mapping(source: Node, target: Node) -> Any:
+    transform, linear = vtk.vtkGeneralTransform(), vtk.vtkTransform()
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(source, target, transform)
+    if slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(transform, linear):
+        matrix = LPS_RAS_FLIP @ matrix_from(linear.GetMatrix) @ LPS_RAS_FLIP
+        return lambda points_lps: apply_affine(matrix, points_lps)
+
+    def mapped(points_lps: np.ndarray) -> np.ndarray:
+        moved = vtk.vtkPoints()
+        moved.SetDataTypeToDouble()
+        transform.TransformPoints(vtk_points(points_lps), moved)
+        return numpy_support.vtk_to_numpy(moved.GetData()) * FLIP
+
+    return mapped
+
+
+def vtk_points(points_lps: np.ndarray) -> Any:
+    """(n, 3) LPS mm as `vtkPoints` in RAS."""
+    points = vtk.vtkPoints()
+    points.SetData(numpy_support.numpy_to_vtk(np.ascontiguousarray(points_lps * FLIP), deep=True))
+    return points
+
+
+def placed_points(markup: Node) -> np.ndarray:
+    """(n, 3) LPS mm of the control points that have been placed, without the parent transform."""
+    indices = range(markup.GetNumberOfControlPoints())
+    placed = [index for index in indices if markup.GetNthControlPointPositionStatus(index) == markup.PositionDefined]
+    return np.reshape([markup.GetNthControlPointPosition(index) for index in placed], (-1, 3)) * FLIP
+
+
+def referenced(owner: Node, role: str) -> list[Node]:
+    nodes = (owner.GetNthNodeReference(role, index) for index in range(owner.GetNumberOfNodeReferences(role)))
+    return [node for node in nodes if node is not None]
+
+
+def owned_node(owner: Node, role: str, class_name: str, name: str) -> tuple[Node, bool]:
+    """The node that `owner` refers to in this role, made if there is none, and whether it is new."""
+    if (node := owner.GetNodeReference(role)) is not None:
+        return node, False
+    node = owner.GetScene().AddNewNodeByClass(class_name, name)
+    owner.SetNodeReferenceID(role, node.GetID())
+    return node, True
+
+
+def remove_owned(owner: Node, *roles: str) -> None:
+    for role in roles:
+        for node in referenced(owner, role):
+            remove_node(node)
+        owner.RemoveNodeReferenceIDs(role)
+
+
+def remove_node(node: Node) -> None:
+    """With its display and storage nodes, which the scene would keep."""
+    scene = node.GetScene()
+    helpers = referenced(node, "display") + referenced(node, "storage")
+    for each in (node, *helpers):
+        if scene is not None and scene.IsNodePresent(each):
+            scene.RemoveNode(each)
+
+
+def add_display(node: Node, class_name: str) -> Node:
+    display = node.GetScene().AddNewNodeByClass(class_name)
+    node.AddAndObserveDisplayNodeID(display.GetID())
+    return display

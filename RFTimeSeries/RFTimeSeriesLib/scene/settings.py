@@ -1,0 +1,86 @@
+"""The module's settings, which live in its parameter node and so are saved with the scene."""
+
+import json
+from typing import Any, Generic, TypeVar
+
+import slicer
+
+from RFTimeSeriesLib.scene.nodes import Node, Scene
+from RFTimeSeriesLogic.core.regions import NEEDLE_LENGTH_MM, NEEDLE_WIDTH_MM
+
+MODULE = "RFTimeSeries"
+LIKELIHOOD, LABELS = "likelihood", "labels"
+
+Value = TypeVar("Value")
+
+
+class _Parameter(Generic[Value]):
+    def __init__(self, default: Value) -> None:
+        self._default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, settings: "Settings", owner: type) -> Value:
+        text = settings.node.GetParameter(self._name)
+        return json.loads(text) if text else self._default
+
+    def __set__(self, settings: "Settings", value: Value) -> None:
+        if value != self.__get__(settings, Settings):
+            settings.node.SetParameter(self._name, json.dumps(value))
+
+
+class _Reference:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._role = name
+
+    def __get__(self, settings: "Settings", owner: type) -> Node:
+        return settings.node.GetNodeReference(self._role)
+
+    def __set__(self, settings: "Settings", node: Node) -> None:
+        settings.node.SetNodeReferenceID(self._role, None if node is None else node.GetID())
+
+
+class Settings:
+    """Each attribute reads and writes the parameter node."""
+
+    sequence = _Reference()
+    model = _Reference()
+    # The point whose cell is plotted.
+    probe = _Reference()
+
+    # Once Compute has been pressed, results follow their inputs.
+    computed = _Parameter(False)
+    # LIKELIHOOD, LABELS or a feature's column.
+    shown = _Parameter(LIKELIHOOD)
+    opacity = _Parameter(0.6)
+    # Cells below this likelihood are transparent. It changes no label.
+    threshold = _Parameter(0.0)
+    first_frame = _Parameter(0)
+    # For features without a model, which has its own. 0 frames means all.
+    frame_count = _Parameter(0)
+    cell_mm = _Parameter(1.0)
+    needle_length_mm = _Parameter(NEEDLE_LENGTH_MM)
+    needle_width_mm = _Parameter(NEEDLE_WIDTH_MM)
+    cohort_path = _Parameter("")
+    recipe = _Parameter("default")
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+
+    @property
+    def node(self) -> Node:
+        node = self._scene.GetSingletonNode(MODULE, "vtkMRMLScriptedModuleNode")
+        if node is None:
+            node = slicer.vtkMRMLScriptedModuleNode()
+            node.SetSingletonTag(MODULE)
+            node.SetName(MODULE)
+            node.SetModuleName(MODULE)
+            node = self._scene.AddNode(node)
+        return node
+
+    def update(self, **values: Any) -> None:
+        """Change several at once, so that observers see one change."""
+        with slicer.util.NodeModify(self.node):
+            for name, value in values.items():
+                setattr(self, name, value)

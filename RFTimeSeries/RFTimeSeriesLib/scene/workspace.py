@@ -1,0 +1,211 @@
+"""Keeps the scene's results true to its inputs. The panel only changes inputs, and shows what is here."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import slicer
+import vtk
+
+from RFTimeSeriesLib.scene import models, sequences
+from RFTimeSeriesLib.scene.analysis import Analysis, Outcome, preview
+from RFTimeSeriesLib.scene.case import Case
+from RFTimeSeriesLib.scene.cell_lines import draw_cells
+from RFTimeSeriesLib.scene.cell_plots import update_cell_plots
+from RFTimeSeriesLib.scene.marks import all_marks
+from RFTimeSeriesLib.scene.nodes import Node, Scene
+from RFTimeSeriesLib.scene.overlays import Overlays
+from RFTimeSeriesLib.scene.settings import LABELS, LIKELIHOOD, Settings
+from RFTimeSeriesLib.scene.tables import update_region_table
+from RFTimeSeriesLib.scene.watch import Watch
+from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
+from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.pipeline.model import Model
+
+_Markups, _Segmentation, _Scene = slicer.vtkMRMLMarkupsNode, slicer.vtkSegmentation, slicer.vtkMRMLScene
+_NODE_EVENTS = (
+    vtk.vtkCommand.ModifiedEvent,
+    slicer.vtkMRMLNode.ReferenceAddedEvent,
+    slicer.vtkMRMLNode.ReferenceRemovedEvent,
+    slicer.vtkMRMLNode.ReferenceModifiedEvent,
+    slicer.vtkMRMLTransformableNode.TransformModifiedEvent,
+    *(_Markups.PointModifiedEvent, _Markups.PointRemovedEvent, _Markups.PointPositionDefinedEvent),
+    *(_Segmentation.SourceRepresentationModified, _Segmentation.SegmentModified),
+    *(_Segmentation.SegmentAdded, _Segmentation.SegmentRemoved),
+)
+_SCENE_EVENTS = (_Scene.NodeAddedEvent, _Scene.NodeRemovedEvent, _Scene.EndBatchProcessEvent)
+_FIRST_FEATURE_SHOWN = "higuchi_fd"
+
+
+@contextmanager
+def in_words(tell: Callable[[str], None]) -> Iterator[None]:
+    """Catch what the user can mend, and tell it."""
+    try:
+        yield
+    except MissingAcquisitionError as error:
+        tell(f"{error.need}. Fill it in under Recording, Acquisition.")
+    except InputError as error:
+        tell(str(error))
+    except OSError as error:
+        tell(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except ModuleNotFoundError as error:
+        tell(f"The Python package {error.name} is missing. Install the packages at the top of the panel.")
+
+
+class Workspace:
+    """Call `refresh` after a change. `on_change` says when one has happened; it may come many times for one.
+
+    Attributes:
+        case: The chosen recording, once it can be placed in mm.
+        outcomes: One for each of its regions.
+        recording_problem: Why there is no case, or what happened to it.
+        problem: Why there are no results, although Compute was pressed.
+        cell_caption: About the cell that is plotted.
+    """
+
+    def __init__(self, scene: Scene, on_change: Callable[[], None] = lambda: None) -> None:
+        self.scene, self.settings = scene, Settings(scene)
+        self.overlays = Overlays(self.settings)
+        self.case: Case | None = None
+        self.model: Model | None = None
+        self.outcomes: list[Outcome] = []
+        self.recording_problem: InputError | None = None
+        self.problem = self.cell_caption = ""
+        self._on_change, self._is_refreshing = on_change, False
+        self._analysis = Analysis()
+        self._model_text: str | None = None
+        self._published: Any = None
+        self._scene_watch = Watch(_SCENE_EVENTS, self._changed)
+        self._node_watch = Watch(_NODE_EVENTS, self._changed)
+        self._browser_watch = Watch([vtk.vtkCommand.ModifiedEvent], self._play)
+        self._scene_watch.only([scene])
+        self.refresh()
+
+    def close(self) -> None:
+        """Stop watching. Results go too, since nothing would keep them true; a new workspace computes them again."""
+        for watch in (self._scene_watch, self._node_watch, self._browser_watch):
+            watch.only([])
+        self.case, self.outcomes = None, []
+        self._publish()
+
+    def load(self, capture: Capture, name: str) -> Node:
+        """Add a recording to the scene, choose it, and return its sequence node."""
+        sequence = sequences.add_sequence(self.scene, capture, name)
+        self.choose(sequence)
+        return sequence
+
+    def choose(self, sequence: Node) -> None:
+        if sequence is not self.settings.sequence:
+            self.settings.update(sequence=sequence, computed=False, first_frame=0, frame_count=0)
+            self.refresh()
+
+    def use_model(self, node: Node) -> None:
+        self.settings.update(model=node, shown=LIKELIHOOD)
+
+    def compute(self) -> None:
+        self.settings.computed = True
+        self.refresh()
+
+    def choices(self) -> list[str]:
+        """What `settings.shown` can be."""
+        result = next((outcome.result for outcome in self.outcomes if outcome.result), None)
+        return [*([LIKELIHOOD, LABELS] if result.likelihood else []), *result.features.columns] if result else []
+
+    def cautions(self) -> list[str]:
+        """What a reader of the results must know, in words."""
+        results = [outcome.result for outcome in self.outcomes if outcome.result]
+        lines = [line for result in results if result.likelihood for line in result.likelihood.cautions()]
+        reasons = {
+            int(code) for result in results for code in set((result.likelihood or result.features).status) if code
+        }
+        if reasons:
+            words = ", ".join(Status(code).word.replace("_", " ") for code in sorted(reasons))
+            lines.append(f"Crossed cells have no estimate: {words}.")
+        return list(dict.fromkeys(lines))
+
+    def refresh(self) -> None:
+        if self._is_refreshing or self.scene.IsBatchProcessing():
+            return
+        self._is_refreshing = True
+        # Whatever goes wrong below, the old results do not stay on show.
+        self.outcomes, self.problem = [], ""
+        try:
+            self._update_case()
+            self._update_outcomes()
+        finally:
+            try:
+                self._publish()
+                self._watch_inputs()
+            finally:
+                self._is_refreshing = False
+
+    def _update_case(self) -> None:
+        sequence, case, self.case = self.settings.sequence, self.case, None
+        if case is not None and case.sequence is sequence and case.is_current():
+            try:
+                case.adopt_hardened_pose()
+            except InputError as error:
+                self.case, self.recording_problem = Case(sequence), error
+                return
+            if case.is_current():
+                self.case = case
+                return
+        self.recording_problem = None
+        try:
+            if sequence is not None and sequences.is_ours(sequence):
+                self.case = Case(sequence)
+        except InputError as error:
+            self.recording_problem = error
+
+    def _update_outcomes(self) -> None:
+        settings = self.settings
+        with in_words(lambda message: setattr(self, "problem", message)):
+            self._update_model()
+            if self.case is not None:
+                self.outcomes = preview(self.case, self.model, settings)
+            if self.case is not None and settings.computed:
+                self.outcomes = self._analysis.compute(self.outcomes, self.case, self.model, settings)
+            else:
+                self._analysis = Analysis()
+        if (choices := self.choices()) and settings.shown not in choices:
+            settings.shown = LIKELIHOOD if LIKELIHOOD in choices else _FIRST_FEATURE_SHOWN
+
+    def _update_model(self) -> None:
+        node = self.settings.model
+        if (text := node and node.GetText()) != self._model_text:
+            self.model, self._model_text = None, None
+            self.model, self._model_text = node and models.model_of(node), text
+
+    def _publish(self) -> None:
+        owner, settings = self.settings.node, self.settings
+        state = (
+            [(each.mark.name, each.problem, each.result or each.cells) for each in self.outcomes],
+            [each.placement and each.placement.off_plane_mm for each in self.outcomes],
+            self.case and (self.case, self.case.bmode.GetTransformNodeID()),
+            (settings.shown, settings.threshold, self.overlays.shown),
+        )
+        if state != self._published or self.case is None:
+            if self.case is None:
+                self.overlays.clear()
+            else:
+                self.overlays.update(self.case, self.outcomes)
+            draw_cells(owner, self.case, self.outcomes)
+            update_region_table(owner, self.outcomes)
+            self._published = (*state[:-1], (settings.shown, settings.threshold, self.overlays.shown))
+        self.cell_caption = update_cell_plots(settings, self.case, self.outcomes)
+
+    def _watch_inputs(self) -> None:
+        settings, marks = self.settings, all_marks(self.scene)
+        segmentations = slicer.util.getNodesByClass("vtkMRMLSegmentationNode", self.scene)
+        drawn = [*segmentations, *(mark.node for mark in marks), *(mark.target for mark in marks), settings.probe]
+        self._node_watch.only([settings.node, settings.sequence, settings.model, self.case and self.case.bmode, *drawn])
+        self._browser_watch.only([self.case and self.case.browser])
+
+    def _changed(self) -> None:
+        if not self._is_refreshing:
+            self._on_change()
+
+    def _play(self) -> None:
+        if self.case is not None and not self.scene.IsBatchProcessing():
+            self.case.show_selected_frame()

@@ -1,0 +1,40 @@
+"""One cell's signal over time, for plotting."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.samples import ALL
+from RFTimeSeriesLogic.features.power_spectra import frequencies
+from RFTimeSeriesLogic.features.temporal import cell_spectra
+
+_FLOOR = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class CloseUp:
+    """Times are seconds and frequencies Hz; where the frame rate is unknown, frames and cycles for each frame.
+
+    Attributes:
+        series: The sample in the middle of the cell, in the file's units; NaN for a cell outside the image.
+        spectrum_db: The cell spectrum, from which the band features come; NaN for a cell without a value.
+    """
+
+    times: np.ndarray
+    series: np.ndarray
+    frequencies: np.ndarray
+    spectrum_db: np.ndarray
+
+
+def close_up(recording: Recording, cells: Cells, cell: int) -> CloseUp:
+    one = cells.only(cell)
+    frames, rate, runs = len(recording.frames), recording.acquisition.frame_rate_hz or 1.0, one.runs
+    series, spectrum = np.full(frames, np.nan), np.full(frames // 2 + 1, np.nan)
+    if len(runs.line):
+        middle = len(runs.line) // 2
+        line, sample = runs.line[middle], (runs.start[middle] + runs.stop[middle]) // 2
+        series[:] = recording.samples[ALL, line : line + 1, sample : sample + 1].ravel()
+        spectrum = 10 * np.log10(cell_spectra(recording, one)[0] + _FLOOR)
+    return CloseUp(np.array(recording.frames) / rate, series, frequencies(frames) * rate / 2, spectrum)
