@@ -53,7 +53,7 @@ def face(case: Case) -> None:
     slicer.app.processEvents(1)
     width, height, _ = view.GetDimensions()
     # The margin at the sides leaves room for the legend.
-    mm_per_pixel = max(1.3 * size[0] / width, 1.06 * size[1] / height)
+    mm_per_pixel = max(1.35 * size[0] / width, 1.12 * size[1] / height)
     with slicer.util.NodeModify(view):
         slicer.util.updateVTKMatrixFromArray(view.GetSliceToRAS(), world_from_slice)
         view.SetXYZOrigin(0, 0, 0)

@@ -101,7 +101,8 @@ class Overlays:
             # NaN passes no threshold, so a cell without an estimate is never coloured.
             display.ApplyThresholdOn()
             display.SetThreshold(float(lowest), float(np.finfo(np.float32).max))
-        _fill(volume, case, image, title).SetLabelFormat("%.3g")
+        # A legend's font grows until its labels fill the width, whatever size is set. Padding keeps it small.
+        _fill(volume, case, image, title).SetLabelFormat("%11.3g")
 
 
 def _fill(volume: Node, case: Case, image: PlaneImage, title: str) -> Node:
@@ -113,10 +114,7 @@ def _fill(volume: Node, case: Case, image: PlaneImage, title: str) -> Node:
     if legend is None:
         legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(volume)
         legend.SetSize(0.11, 0.4)
-        legend.SetPosition(0.98, 0.5)
-        for text in (legend.GetTitleTextProperty(), legend.GetLabelTextProperty()):
-            text.SetFontSize(12)
-            text.SetShadow(True)
+        legend.SetPosition(0.99, 0.5)
     # VTK would take a dollar sign or a bar in a class's name for a formula or a table.
     legend.SetTitleText(title.replace(" ", "\n").replace("$", "").replace("|", "/"))
     return legend
