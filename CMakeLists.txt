@@ -5,7 +5,7 @@ project(RFTimeSeries)
 # Slicer requires these addresses. example.org is a placeholder until the project has a public one.
 set(EXTENSION_HOMEPAGE "https://example.org/RFTimeSeries")
 set(EXTENSION_ICONURL "${EXTENSION_HOMEPAGE}/Resources/Icons/RFTimeSeries.png")
-set(EXTENSION_SCREENSHOTURLS "${EXTENSION_HOMEPAGE}/docs/images/demo.png")
+set(EXTENSION_SCREENSHOTURLS "${EXTENSION_HOMEPAGE}/docs/images/slicer-example.jpg")
 set(EXTENSION_CONTRIBUTORS "The RFTimeSeries developers")
 set(EXTENSION_DESCRIPTION "Tissue typing from ultrasound RF time series. For research only, not for diagnosis.")
 set(EXTENSION_DEPENDS "NA")

@@ -1,4 +1,4 @@
-"""Set up a private environment in `.venv`, then run the demo, the tests or the static checks.
+"""Run the demo, the tests or the static checks in a private environment, `.venv`; or a script in 3D Slicer.
 
 It needs only Python, and installs nothing outside this folder.
 """
@@ -20,6 +20,11 @@ TASKS = {
     "test": (".[test]", [["pytest", "-q"]]),
     "lint": (".[lint]", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]),
 }
+SLICER_SCRIPTS = {
+    "slicer-test": "Testing/Desktop/self_tests.py",
+    "slicer-screenshots": "Testing/Desktop/screenshots.py",
+    "slicer-benchmark": "Testing/Benchmarks/in_slicer.py",
+}
 
 
 def install(requirement: str) -> None:
@@ -35,17 +40,33 @@ def install(requirement: str) -> None:
     subprocess.run([*pip, "install", "--quiet", "--editable", requirement], cwd=ROOT, check=True)
 
 
+def run_in_slicer(script: str, slicer: str, options: list[str]) -> None:
+    """The user's own settings and start-up file are neither read nor changed."""
+    isolated = ["--no-splash", "--disable-settings", "--ignore-slicerrc"]
+    ours = ["--additional-module-paths", str(ROOT / "RFTimeSeries"), "--python-script", str(ROOT / script)]
+    subprocess.run([slicer, *isolated, *options, *ours], check=True)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=TASKS)
+    tasks = parser.add_subparsers(dest="task", required=True)
+    for name in TASKS:
+        tasks.add_parser(name)
+    for name in SLICER_SCRIPTS:
+        tasks.add_parser(name).add_argument("slicer", help="the path of Slicer's executable")
     arguments, passed_on = parser.parse_known_args()
-    requirement, commands = TASKS[arguments.task]
     try:
-        install(requirement)
-        for program, *options in commands:
-            subprocess.run([str(PROGRAMS / program), *options, *passed_on], cwd=ROOT, check=True)
+        if arguments.task in SLICER_SCRIPTS:
+            run_in_slicer(SLICER_SCRIPTS[arguments.task], arguments.slicer, passed_on)
+        else:
+            requirement, commands = TASKS[arguments.task]
+            install(requirement)
+            for program, *options in commands:
+                subprocess.run([str(PROGRAMS / program), *options, *passed_on], cwd=ROOT, check=True)
     except subprocess.CalledProcessError as error:
         return error.returncode
+    except OSError as error:
+        sys.exit(f"{error.filename}: {error.strerror}")
     return 0
 
 

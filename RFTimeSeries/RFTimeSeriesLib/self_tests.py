@@ -1,0 +1,123 @@
+"""The workflows that the module's test button and CTest run, offline, through the panel's own widgets."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from unittest import TestCase
+
+import numpy as np
+import slicer
+
+from RFTimeSeriesLib import application
+from RFTimeSeriesLib.packages import missing_packages
+from RFTimeSeriesLib.scene import marks
+from RFTimeSeriesLib.scene.nodes import Node, matrix_from
+from RFTimeSeriesLib.scene.settings import LABELS, LIKELIHOOD
+from RFTimeSeriesLogic import Box, Pose, load_model, map_likelihood, read_recording, save_model, train_model
+from RFTimeSeriesLogic.mapping.likelihood import Label
+from RFTimeSeriesLogic.simulation.bodies import Organ
+from RFTimeSeriesLogic.simulation.cases import simulate_case
+from RFTimeSeriesLogic.studies.simulated_files import write_case, write_cohort
+
+_LINES = 48
+# The plane's x runs to the patient's back and its depth to the head, from LPS (10, 20, 30).
+_SAGITTAL = Pose(np.array([[0, 0, 1, 10], [1, 0, 0, 20], [0, 1, 0, 30], [0, 0, 0, 1]]))
+
+
+def breast_workflow(test: TestCase) -> None:
+    """A lesion planted at x = 6, z = 14 mm lies at RAS (-6, -14, 0). A box follows it, and the scene reopens whole."""
+    with _loaded(test, "breast", (6, 14), Pose()) as (workspace, folder):
+        _compute(test, workspace)
+        expected = map_likelihood(read_recording(folder / "case.seq.nrrd"), load_model(folder / "model.rfmodel"))
+        np.testing.assert_array_equal(_voxels(workspace, LIKELIHOOD)[0], expected.likelihood_image().values)
+        test.assertLess(np.linalg.norm(_centre_of_positives(workspace) - (-6, -14, 0)), 1.0)
+
+        box = marks.draw_region(workspace.case, Box.between(4, 12, 8, 16))
+        marks.add_region(workspace.case.bmode, box)
+        _settle()
+        np.testing.assert_allclose(_positions(workspace, LIKELIHOOD)[0, 0, 0], (-4.5, -12.5, 0), atol=1e-6)
+        test.assertGreater(_voxels(workspace, LIKELIHOOD).mean(), 0.6)
+        box.node.SetCenter(6, -14, 0)
+        _settle()
+        np.testing.assert_allclose(_positions(workspace, LIKELIHOOD)[0, 0, 0], (7.5, -12.5, 0), atol=1e-6)
+        mirrored = _voxels(workspace, LIKELIHOOD).copy()
+        test.assertLess(mirrored.mean(), 0.4)
+
+        test.assertTrue(slicer.util.saveScene(str(folder / "scene.mrb")))
+        slicer.mrmlScene.Clear()
+        _settle()
+        test.assertEqual(slicer.util.getNodesByClass("vtkMRMLVolumeNode"), [])
+        slicer.util.loadScene(str(folder / "scene.mrb"))
+        _compute(test, workspace)
+        np.testing.assert_allclose(_voxels(workspace, LIKELIHOOD), mirrored, atol=1e-6)
+
+
+def prostate_workflow(test: TestCase) -> None:
+    """In a sagittal plane, a lesion at x = -9, z = 13 mm lies at RAS (-10, -11, 43), and a needle is aimed at it."""
+    with _loaded(test, "prostate", (-9, 13), _SAGITTAL) as (workspace, _):
+        lesion = np.array([-10.0, -11, 43])
+        bmode = workspace.case.bmode
+        needle = marks.Mark(marks.new_markup(bmode, marks.NEEDLE, "Needle"))
+        for along in (-10, 20):
+            needle.node.AddControlPoint(lesion + along * np.array([0, 0.6, 0.8]))
+        needle.set_target(marks.new_markup(bmode, marks.POINTS, "Target"))
+        needle.target.AddControlPoint(lesion)
+        marks.add_region(bmode, needle)
+        _compute(test, workspace)
+        test.assertEqual(_voxels(workspace, LIKELIHOOD).shape, (1, 10, 2))
+        np.testing.assert_allclose(_positions(workspace, LIKELIHOOD).mean((0, 1, 2)), lesion, atol=1e-6)
+        through_lesion = _voxels(workspace, LIKELIHOOD).mean()
+        needle.target.SetNthControlPointPosition(0, lesion + 13 * np.array([0, 0.6, 0.8]))
+        _settle()
+        test.assertGreater(through_lesion, np.nanmean(_voxels(workspace, LIKELIHOOD)) + 0.25)
+
+        shift = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
+        slicer.util.updateTransformMatrixFromArray(shift, np.eye(4) + 5 * np.eye(4, k=3))
+        needle.node.SetAndObserveTransformNodeID(shift.GetID())
+        _settle()
+        test.assertIn("5.0 mm off the image plane", application.panel().regions.trouble.text)
+        test.assertIsNone(workspace.overlays.volume(LIKELIHOOD))
+
+
+@contextmanager
+def _loaded(test: TestCase, organ: Organ, lesion_xz: tuple[float, float], pose: Pose) -> Iterator[tuple[Any, Path]]:
+    """A freshly trained model and an unseen case, both loaded as dropped files are."""
+    test.assertEqual(missing_packages(), [], "Install these with the button in the module's panel.")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+        folder = Path(name)
+        cohort = write_cohort(folder / "cohort", organ, 6, seed=1, lines=_LINES, typical=True)
+        save_model(train_model(cohort), folder / "model.rfmodel")
+        case = simulate_case(organ, True, 5, typical=True, lines=_LINES, lesion_centre=lesion_xz, pose=pose)
+        for path in (write_case(case, folder, "case")[0], folder / "model.rfmodel"):
+            slicer.util.loadNodeFromFile(str(path), slicer.app.coreIOManager().fileType(str(path)))
+        yield application.panel().workspace, folder
+
+
+def _compute(test: TestCase, workspace: Any) -> None:
+    _settle()
+    slicer.util.findChild(application.panel().maps.widget, "compute").click()
+    test.assertEqual(workspace.problem, "")
+    test.assertIs(workspace.overlays.shown, workspace.overlays.volume(LIKELIHOOD))
+
+
+def _settle() -> None:
+    """The panel must notice changes by itself."""
+    for _ in range(3):
+        slicer.app.processEvents()
+
+
+def _voxels(workspace: Any, role: str) -> np.ndarray:
+    return slicer.util.arrayFromVolume(workspace.overlays.volume(role))
+
+
+def _positions(workspace: Any, role: str) -> np.ndarray:
+    """`(k, j, i, 3)` RAS mm."""
+    volume: Node = workspace.overlays.volume(role)
+    k, j, i = np.indices(_voxels(workspace, role).shape)
+    return (np.stack([i, j, k, np.ones_like(i)], -1) @ matrix_from(volume.GetIJKToRASMatrix).T)[..., :3]
+
+
+def _centre_of_positives(workspace: Any) -> np.ndarray:
+    return np.median(_positions(workspace, LABELS)[_voxels(workspace, LABELS) == Label.POSITIVE], axis=0)
