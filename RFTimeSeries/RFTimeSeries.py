@@ -35,6 +35,8 @@ class RFTimeSeries(ScriptedLoadableModule):
             "Compute. Without a model you get maps of the features; with one, a map of its likelihood."
         )
         slicer.app.connect("startupCompleted()", application.register_sample_data)
+        # A folder that is dropped on Slicer is loaded long after start-up.
+        qt.QTimer.singleShot(0, application.register_sample_data)
         slicer.mrmlScene.AddObserver(slicer.mrmlScene.EndImportEvent, application.attend_imported_scene)
 
 
@@ -47,6 +49,12 @@ class RFTimeSeriesWidget(ScriptedLoadableModuleWidget):
 
     def cleanup(self) -> None:
         self.panel.close()
+
+    def onReload(self) -> None:
+        """Slicer reloads only this file, and nearly all of the code is in the libraries."""
+        for name in [name for name in sys.modules if name.split(".")[0] in ("RFTimeSeriesLib", "RFTimeSeriesLogic")]:
+            del sys.modules[name]
+        super().onReload()
 
 
 class RFTimeSeriesLogic(ScriptedLoadableModuleLogic):

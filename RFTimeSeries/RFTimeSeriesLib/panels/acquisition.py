@@ -1,6 +1,7 @@
 """The form for a recording's acquisition values, and the presets that fill it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -69,7 +70,7 @@ class AcquisitionForm:
             for key, field in self._fields.items():
                 field.text = self._text(key)
                 field.styleSheet = _NEEDED if key in asked else ""
-                field.placeholderText = "frame,line,sample" if key == "axes" else ""
+                field.placeholderText = "such as frame,line,sample" if key == "axes" else ""
         self._everything.visible = bool(missing) and not only_missing
         for key, field in self._fields.items():
             is_other_shown = key != "axes" and not only_missing and (not missing or self._everything.checked)
@@ -88,15 +89,18 @@ class AcquisitionForm:
 
     def _use_file(self) -> None:
         if path := choose_file("Acquisition values", "Acquisition or PLUS device set (*.json *.xml)"):
-            self._fill_from(Path(path))
+            self._apply(self._typed(), [(Path(path).name, partial(read_shared, Path(path)))])
 
     def _use_preset(self, index: int) -> None:
         self._preset.currentIndex = 0
         if index:
-            self._fill_from(self._presets.path(self._preset.itemText(index)))
+            name = self._preset.itemText(index)
+            self._apply(self._typed(), [(f"the preset {name}", partial(self._preset_values, name))])
 
-    def _fill_from(self, path: Path) -> None:
-        self._apply(self._typed(), [(path.name, partial(read_shared, path))])
+    def _preset_values(self, name: str, line_count: int) -> Acquisition:
+        values = read_shared(self._presets.path(name), line_count)
+        # The rate differs between one scanner's recordings, so a recording's own is no sign of the wrong preset.
+        return replace(values, frame_rate_hz=None) if self._stated.frame_rate_hz else values
 
     def _save(self) -> None:
         values = Acquisition.from_mapping(self._stated.stated() | self._typed(), "The preset")

@@ -83,7 +83,8 @@ class MapsSection(Section):
         ]
         fill(self._table, [list(each) for each in zip(columns["region"], *texts, strict=True)])
         say(self._cautions, "\n".join(workspace.cautions()))
-        self._look.checked = self.settings.probe is not None
+        # Drawing a region or a right-click takes the mouse away, and the button then gives it back.
+        self._look.checked = views.is_placing(self.settings.probe)
         say(self._caption, workspace.cell_caption or ("Click a cell in the image." if self._look.checked else ""))
         return workspace.problem
 
@@ -98,12 +99,12 @@ class MapsSection(Section):
 
     def _toggle_plots(self) -> None:
         case, probe = self.workspace.case, self.settings.probe
-        views.show_plots(probe is None)
-        if probe is not None:
+        views.show_plots(not views.is_placing(probe))
+        if views.is_placing(probe):
             views.stop_placing()
             remove_node(probe)
         elif case is not None:
-            self.settings.probe = marks.new_markup(case.bmode, marks.POINTS, "Plotted cell")
+            self.settings.probe = probe or marks.new_markup(case.bmode, marks.POINTS, "Plotted cell")
             views.place_points(self.settings.probe, keep_placing=True)
         if case is not None:
             views.face(case)

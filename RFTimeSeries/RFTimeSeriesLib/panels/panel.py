@@ -26,6 +26,9 @@ class Panel:
         self._timer.connect("timeout()", self.refresh)
         scene = slicer.mrmlScene
         self.workspace = Workspace(scene, lambda: self._timer.start(0))
+        self._mouse = Watch([slicer.vtkMRMLInteractionNode.InteractionModeChangedEvent], lambda: self._timer.start(0))
+        self._mouse.only([slicer.app.applicationLogic().GetInteractionNode()])
+        self._plotted = ""
         self._faced: Any = None
         self._overlaid: Any = None
         self._closing = Watch([scene.StartCloseEvent], self._reset)
@@ -41,7 +44,8 @@ class Panel:
         self.maps = MapsSection(self.workspace, self.refresh)
         self.training = TrainingSection(self.workspace, self.refresh)
         self._sections = (self.example, self.recording, self.regions, self.maps, self.training)
-        for widget in (notice, self.install, *(section.widget for section in self._sections)):
+        self._widgets = (notice, self.install, *(section.widget for section in self._sections))
+        for widget in self._widgets:
             layout.addWidget(widget)
         layout.addStretch(1)
         self.refresh()
@@ -62,18 +66,26 @@ class Panel:
             self._overlaid = overlaid
             views.show_overlay(workspace)
         views.attach_plots(workspace)
+        if workspace.cell_caption != self._plotted:
+            self._plotted = workspace.cell_caption
+            views.fit_plots()
         if workspace.case is not None and workspace.case.bmode is not self._faced:
             self._faced = workspace.case.bmode
             views.face(workspace.case)
 
     def close(self) -> None:
         self._closing.only([])
+        self._mouse.only([])
         self._reset()
         self.training.close()
         self.install.stop()
         self.workspace.close()
         self._timer.stop()
         self._timer.disconnect("timeout()")
+        # On a reload Slicer only hides them, and they would still be found by name and follow the scene.
+        for widget in self._widgets:
+            widget.setParent(None)
+            widget.deleteLater()
 
     def _installed(self) -> None:
         self.example.reset()

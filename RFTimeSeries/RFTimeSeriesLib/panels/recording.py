@@ -73,8 +73,10 @@ class RecordingSection(Section):
             self._description,
             "\n".join(dict.fromkeys([describe_in_a_line(capture), *loaded, *capture.notes])) if capture else "",
         )
+        if self._waiting is not None:
+            return f"{self._waiting.question.need}. Fill it in below."
         if isinstance(problem, MissingAcquisitionError):
-            return f"{problem.need}. Fill it in below."
+            return "The file does not say how large the image is. Fill in the yellow fields that apply to its probe."
         return str(problem or "")
 
     def _browse(self) -> None:

@@ -8,7 +8,7 @@ from RFTimeSeriesLib.panels import views
 from RFTimeSeriesLib.panels.section import Section, group, label, row, say
 from RFTimeSeriesLib.scene import marks
 from RFTimeSeriesLib.scene.marks import Mark
-from RFTimeSeriesLib.scene.nodes import Node
+from RFTimeSeriesLib.scene.nodes import Node, remove_node
 from RFTimeSeriesLib.scene.workspace import Workspace
 
 _WORTH_SAYING_MM = 0.05
@@ -22,6 +22,7 @@ class RegionsSection(Section):
         needle = self.button("Draw needle", "drawNeedle", lambda: self._draw(marks.NEEDLE, "Needle"), "Click both ends")
         tip = "Click around the lesion, and right-click to finish"
         curve = self.button("Draw outline", "drawCurve", lambda: self._draw(marks.CURVE, "Outline"), tip)
+        self._delete = self.button("Delete", "deleteRegion", self._delete_markup, "Delete the highlighted markup")
         self._list = qt.QListWidget()
         self._list.objectName = "regions"
         self._list.toolTip = "Tick the regions to compute. Every box, line, closed curve and segment is listed."
@@ -36,7 +37,8 @@ class RegionsSection(Section):
         form.addRow("Cell (mm)", self._cell)
         form.addRow("Needle length (mm)", self.number("needle_length_mm", 1, 50, 1.0))
         form.addRow("Needle width (mm)", self.number("needle_width_mm", 1, 10, 1.0))
-        for widget in (row(box, needle, curve), self._list, self._aiming, self._remarks, self.trouble, sizes):
+        buttons = row(box, needle, curve, self._delete)
+        for widget in (buttons, self._list, self._aiming, self._remarks, self.trouble, sizes):
             self.form.addRow(widget)
 
     def reset(self) -> None:
@@ -57,6 +59,8 @@ class RegionsSection(Section):
             self._list.item(number).setText(mark.name)
             self._list.item(number).setCheckState(qt.Qt.Checked if mark in chosen else qt.Qt.Unchecked)
         self._list.setFixedHeight(self._list.sizeHintForRow(0) * min(len(listed), 5) + 6)
+        highlighted = self._highlighted()
+        self._delete.enabled = highlighted.node is not None and not highlighted.segment_id
         needle = self._needle()
         self._aiming.visible = needle is not None
         self._target.setCurrentNode(needle and needle.target)
@@ -68,10 +72,15 @@ class RegionsSection(Section):
         say(self._remarks, "\n".join(remarks))
         return "\n".join(f"{each.mark.name}: {each.problem}" for each in outcomes if each.problem)
 
+    def _highlighted(self) -> Mark:
+        return self._marks[self._list.currentRow] if 0 <= self._list.currentRow < len(self._marks) else Mark()
+
+    def _delete_markup(self) -> None:
+        remove_node(self._highlighted().node)
+
     def _needle(self) -> Mark | None:
         """The one that is highlighted, or else the last that is ticked."""
-        highlighted = self._marks[self._list.currentRow :][:1] if self._list.currentRow >= 0 else []
-        candidates = [*highlighted, *(each.mark for each in reversed(self.workspace.outcomes))]
+        candidates = [self._highlighted(), *(each.mark for each in reversed(self.workspace.outcomes))]
         return next((mark for mark in candidates if mark.is_needle), None)
 
     def _draw(self, class_name: str, name: str) -> None:

@@ -51,6 +51,10 @@ def text_table(name: str, headers: list[str]) -> qt.QTableWidget:
     table.objectName = name
     table.setHorizontalHeaderLabels(headers)
     table.verticalHeader().hide()
+    table.verticalHeader().minimumSectionSize = table.verticalHeader().defaultSectionSize = (
+        table.fontMetrics().height() + 6
+    )
+    table.wordWrap = False
     table.editTriggers = qt.QAbstractItemView.NoEditTriggers
     table.selectionBehavior = qt.QAbstractItemView.SelectRows
     table.horizontalHeader().setSectionResizeMode(qt.QHeaderView.ResizeToContents)

@@ -7,10 +7,11 @@ import slicer
 
 from RFTimeSeriesLib.scene import cell_plots
 from RFTimeSeriesLib.scene.case import Case
-from RFTimeSeriesLib.scene.nodes import FLIP, Node
+from RFTimeSeriesLib.scene.nodes import FLIP, Node, owned_node, remove_owned
 from RFTimeSeriesLib.scene.workspace import Workspace
 
 _PLOT_VIEWS = {cell_plots.SERIES: "RFSeries", cell_plots.SPECTRUM: "RFSpectrum"}
+_EMPTY_CHART = "emptyChart"
 # Any number that no other extension uses.
 _PLOT_LAYOUT = 7351
 _PLOT_ITEMS = "".join(
@@ -48,7 +49,8 @@ def face(case: Case) -> None:
     normal = np.cross(right, centre - down)
     normal /= np.linalg.norm(normal)
     world_from_slice = np.eye(4)
-    world_from_slice[:3] = np.column_stack([right, np.cross(normal, right), normal, centre])
+    # Left-handed like Slicer's own presets, so that a recording without a pose is plainly "Axial".
+    world_from_slice[:3] = np.column_stack([right, np.cross(normal, right), -normal, centre])
     view = logic.GetSliceNode()
     slicer.app.processEvents(1)
     width, height, _ = view.GetDimensions()
@@ -84,12 +86,20 @@ def show_plots(wanted: bool) -> None:
 
 def attach_plots(workspace: Workspace) -> None:
     for kind, tag in _PLOT_VIEWS.items():
-        view, chart = (
-            workspace.scene.GetSingletonNode(tag, "vtkMRMLPlotViewNode"),
-            cell_plots.chart(workspace.settings, kind),
-        )
-        if view is not None and chart is not None:
-            view.SetPlotChartNodeID(chart.GetID())
+        view = workspace.scene.GetSingletonNode(tag, "vtkMRMLPlotViewNode")
+        if view is not None and workspace.settings.probe is not None:
+            view.SetPlotChartNodeID((cell_plots.chart(workspace.settings, kind) or _empty_chart(workspace)).GetID())
+    if workspace.settings.probe is None:
+        remove_owned(workspace.settings.node, _EMPTY_CHART)
+
+
+def fit_plots() -> None:
+    """A plot keeps the range of its first data."""
+    manager = slicer.app.layoutManager()
+    for number in range(manager.plotViewCount if manager else 0):
+        view = manager.plotWidget(number).plotView()
+        if view.mrmlPlotViewNode().GetSingletonTag() in _PLOT_VIEWS.values():
+            view.fitToContent()
 
 
 def leave_plot_layout() -> None:
@@ -106,8 +116,26 @@ def place_points(markup: Node, keep_placing: bool = False) -> None:
     logic.GetInteractionNode().SetCurrentInteractionMode(slicer.vtkMRMLInteractionNode.Place)
 
 
+def is_placing(markup: Node) -> bool:
+    logic = slicer.app.applicationLogic()
+    return (
+        markup is not None
+        and logic.GetInteractionNode().GetCurrentInteractionMode() == slicer.vtkMRMLInteractionNode.Place
+        and logic.GetSelectionNode().GetActivePlaceNodeID() == markup.GetID()
+    )
+
+
 def stop_placing() -> None:
     slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
+
+
+def _empty_chart(workspace: Workspace) -> Node:
+    """A view without a chart is black."""
+    chart, is_new = owned_node(workspace.settings.node, _EMPTY_CHART, "vtkMRMLPlotChartNode", "RF no cell")
+    if is_new:
+        chart.SetTitle("Click a cell of the map")
+        chart.SetTitleFontSize(13)
+    return chart
 
 
 def _world(case: Case, point_xz: np.ndarray) -> np.ndarray:
