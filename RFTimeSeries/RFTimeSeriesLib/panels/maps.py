@@ -82,6 +82,8 @@ class MapsSection(Section):
             for key, (_, form) in _COLUMNS.items()
         ]
         fill(self._table, [list(each) for each in zip(columns["region"], *texts, strict=True)])
+        for column, values in enumerate(texts, start=1):
+            self._table.setColumnHidden(column, not any(values))
         say(self._cautions, "\n".join(workspace.cautions()))
         # Drawing a region or a right-click takes the mouse away, and the button then gives it back.
         self._look.checked = views.is_placing(self.settings.probe)

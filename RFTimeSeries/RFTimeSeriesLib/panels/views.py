@@ -97,9 +97,9 @@ def fit_plots() -> None:
     """A plot keeps the range of its first data."""
     manager = slicer.app.layoutManager()
     for number in range(manager.plotViewCount if manager else 0):
-        view = manager.plotWidget(number).plotView()
-        if view.mrmlPlotViewNode().GetSingletonTag() in _PLOT_VIEWS.values():
-            view.fitToContent()
+        widget = manager.plotWidget(number)
+        if widget.mrmlPlotViewNode().GetSingletonTag() in _PLOT_VIEWS.values():
+            widget.plotView().fitToContent()
 
 
 def leave_plot_layout() -> None:

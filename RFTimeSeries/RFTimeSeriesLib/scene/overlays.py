@@ -13,6 +13,8 @@ from RFTimeSeriesLogic.core.grid import PlaneImage
 from RFTimeSeriesLogic.mapping.composite import composite, robust_limits
 from RFTimeSeriesLogic.mapping.likelihood import Label, LikelihoodMap
 
+_Span = tuple[float, float]
+
 FEATURE = "feature"
 _COLOURS = "labelColours"
 _SCALE = "vtkMRMLColorTableNodeFileViridis.txt"
@@ -54,7 +56,9 @@ class Overlays:
         if layers:
             image = composite([(cells, values.astype(np.float32)) for cells, values in layers], case.grid, np.nan)
             title = f"{'simulated ' if case.recording.capture.simulated else ''}{column}"
-            self._scalar(FEATURE, case, image, title, robust_limits(image.values), -np.finfo(np.float32).max)
+            # Beyond every value, yet of their size: the Volumes module's sliders fail on the largest floats.
+            reach = 2 * float(np.abs(image.values[np.isfinite(image.values)]).max(initial=1))
+            self._scalar(FEATURE, case, image, title, robust_limits(image.values), (-reach, reach))
         else:
             remove_owned(self._settings.node, FEATURE)
 
@@ -70,7 +74,7 @@ class Overlays:
         flags = [word for word, is_so in (("simulated", maps[0].simulated), ("in-sample", maps[0].in_sample)) if is_so]
         likelihood = composite([(each.cells, each.likelihood.astype(np.float32)) for each in maps], case.grid, np.nan)
         title = " ".join([*flags, "likelihood of", positive])
-        self._scalar(LIKELIHOOD, case, likelihood, title, (0, 1), self._settings.threshold)
+        self._scalar(LIKELIHOOD, case, likelihood, title, (0, 1), (self._settings.threshold, 1))
 
         colours, is_new = owned_node(self._settings.node, _COLOURS, "vtkMRMLColorTableNode", "RF label colours")
         if is_new:
@@ -86,9 +90,7 @@ class Overlays:
         volume.GetDisplayNode().SetAndObserveColorNodeID(colours.GetID())
         _fill(volume, case, labels, " ".join([*flags, "labels"])).SetUseColorNamesForLabels(True)
 
-    def _scalar(
-        self, role: str, case: Case, image: PlaneImage, title: str, limits: tuple[float, float], lowest: float
-    ) -> None:
+    def _scalar(self, role: str, case: Case, image: PlaneImage, title: str, limits: _Span, coloured: _Span) -> None:
         volume, is_new = owned_node(self._settings.node, role, "vtkMRMLScalarVolumeNode", title)
         display = add_display(volume, "vtkMRMLScalarVolumeDisplayNode") if is_new else volume.GetDisplayNode()
         with slicer.util.NodeModify(display):
@@ -100,9 +102,9 @@ class Overlays:
             display.SetWindowLevelMinMax(*limits)
             # NaN passes no threshold, so a cell without an estimate is never coloured.
             display.ApplyThresholdOn()
-            display.SetThreshold(float(lowest), float(np.finfo(np.float32).max))
+            display.SetThreshold(*coloured)
         # A legend's font grows until its labels fill the width, whatever size is set. Padding keeps it small.
-        _fill(volume, case, image, title).SetLabelFormat("%11.3g")
+        _fill(volume, case, image, title).SetLabelFormat("%11.4g")
 
 
 def _fill(volume: Node, case: Case, image: PlaneImage, title: str) -> Node:
