@@ -1,7 +1,10 @@
 """Growing a cohort one region at a time. Its folder gets copies, so that it stands without the original files."""
 
+import codecs
+import csv
 import hashlib
 import tempfile
+from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
@@ -15,7 +18,7 @@ from RFTimeSeriesLogic.formats.markups import write_markups
 from RFTimeSeriesLogic.formats.output import staged_file, staged_folder
 from RFTimeSeriesLogic.formats.recordings import write_capture
 from RFTimeSeriesLogic.formats.sequence_layout import attribute_text
-from RFTimeSeriesLogic.formats.tables import read_rows, write_columns
+from RFTimeSeriesLogic.formats.tables import read_rows, spreadsheet_text
 from RFTimeSeriesLogic.formats.volumes import write_volume
 from RFTimeSeriesLogic.studies.cohort import REQUIRED_COLUMNS
 
@@ -23,12 +26,54 @@ from RFTimeSeriesLogic.studies.cohort import REQUIRED_COLUMNS
 _MASK_STEP_MM = 0.25
 
 
+@dataclass
+class _Sheet:
+    """A table cell for cell as its owner wrote it, header first, so that an edit changes nothing else.
+
+    `rows` is the same table as `read_rows` understands it.
+    """
+
+    path: Path
+    lines: list[list[str]]
+    rows: dict[int, dict[str, str]]
+    encoding: str = "utf-8"
+
+    @classmethod
+    def read(cls, path: Path) -> "_Sheet":
+        if not path.exists() or not (content := path.read_bytes()).strip():
+            return cls(path, [list(REQUIRED_COLUMNS)], {})
+        rows = read_rows(path)
+        # Without its mark, Excel would misread the table's accents.
+        encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
+        with path.open(newline="", encoding=encoding) as stream:
+            sheet = cls(path, list(csv.reader(stream)) or [[]], rows, encoding)
+        if not set(REQUIRED_COLUMNS) <= set(sheet.names):
+            raise InputError(
+                f"{path} is not a cohort, which has the columns {', '.join(REQUIRED_COLUMNS)}. Pick another."
+            )
+        return sheet
+
+    @property
+    def names(self) -> list[str]:
+        return [name.strip().lower() for name in self.lines[0]]
+
+    def spelling(self, column: str, text: str) -> str:
+        """Guarded against spreadsheets, unless that would make two patients or two classes of one."""
+        return text if any(row[column] == text for row in self.rows.values()) else spreadsheet_text(text)
+
+    def put(self, number: int, values: dict[str, str]) -> None:
+        """Into the row of that number, which may be the one after the last."""
+        line = dict(enumerate(self.lines[number - 1] if number <= len(self.lines) else []))
+        self.lines[number - 1 : number] = [[values.get(name, line.get(at, "")) for at, name in enumerate(self.names)]]
+
+    def write(self) -> None:
+        with staged_file(self.path) as staged, staged.open("w", newline="", encoding=self.encoding) as stream:
+            csv.writer(stream).writerows(self.lines)
+
+
 def table_rows(table: Path) -> list[dict[str, str]]:
     """The rows as text; none for a table that does not exist yet."""
-    rows = list(read_rows(table).values()) if table.exists() else []
-    if rows and not set(REQUIRED_COLUMNS) <= set(rows[0]):
-        raise InputError(f"{table} is not a cohort, which has the columns {', '.join(REQUIRED_COLUMNS)}. Pick another.")
-    return rows
+    return list(_Sheet.read(table).rows.values())
 
 
 def add_region(table: Path, recording: Recording, region: Region, patient: str, label: str) -> None:
@@ -36,7 +81,8 @@ def add_region(table: Path, recording: Recording, region: Region, patient: str, 
     patient, label = patient.strip(), label.strip()
     if not patient or not label:
         raise InputError("Give the patient and the label. Regions of one patient must share one identifier.")
-    rows, capture = _editable_rows(table), recording.capture
+    sheet, capture = _editable(table), recording.capture
+    rows, patient, label = sheet.rows.values(), sheet.spelling("patient", patient), sheet.spelling("label", label)
     identity = capture.fingerprint()[:12]
     if other := next((row for row in rows if identity in row["recording"] and row["patient"] != patient), None):
         raise InputError(f"This recording is already in the cohort under the patient {other['patient']}. Use that.")
@@ -48,13 +94,17 @@ def add_region(table: Path, recording: Recording, region: Region, patient: str, 
             write_capture(capture, staged / name)
         (staged / "regions").mkdir()
         (staged / row["region"]).write_bytes(content)
-    others = [old for old in rows if (old["recording"], old["region"]) != (name, row["region"])]
-    _write(table, [*others, row])
+    same = (number for number, old in sheet.rows.items() if (old["recording"], old["region"]) == (name, row["region"]))
+    sheet.put(next(same, len(sheet.lines) + 1), row)
+    sheet.write()
 
 
 def remove_rows(table: Path, indices: list[int]) -> None:
     """By position among `table_rows`. The files that they name stay."""
-    _write(table, [row for index, row in enumerate(_editable_rows(table)) if index not in indices])
+    sheet = _editable(table)
+    gone = {number for index, number in enumerate(sheet.rows) if index in indices}
+    sheet.lines = [line for number, line in enumerate(sheet.lines, start=1) if number not in gone]
+    sheet.write()
 
 
 def unused_path(path: Path) -> Path:
@@ -63,16 +113,10 @@ def unused_path(path: Path) -> Path:
     return next(each for each in chain([path], numbered) if not each.exists())
 
 
-def _editable_rows(table: Path) -> list[dict[str, str]]:
+def _editable(table: Path) -> _Sheet:
     if table.suffix.lower() != ".csv":
         raise InputError(f"{table.name} cannot be edited from here. Choose a cohort table whose name ends in .csv.")
-    return table_rows(table)
-
-
-def _write(table: Path, rows: list[dict[str, str]]) -> None:
-    names = dict.fromkeys([*(name for row in rows for name in row), *REQUIRED_COLUMNS])
-    with staged_file(table) as staged:
-        write_columns(staged, {name: [row.get(name, "") for row in rows] for name in names})
+    return _Sheet.read(table)
 
 
 def _region_file(region: Region, recording: Recording) -> tuple[bytes, str]:

@@ -1,0 +1,77 @@
+import codecs
+import csv
+
+import pytest
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.regions import Box
+from RFTimeSeriesLogic.studies.cohort_editing import add_region, remove_rows, table_rows, unused_path
+from Testing.planted import planted_samples
+
+RECORDING = Recording.from_array(planted_samples(frames=4), line_pitch_mm=0.4, depth_mm=20)
+BOX, OTHER_BOX = Box.between(0, 2, 4, 6), Box.between(0, 8, 4, 12)
+OWN = [
+    ["Label", " Patient", "Recording", "Region", "", "", "Biopsy Note"],
+    ["+", "Müller", "-a.npy", "box 1 2 3 4", "left", "right", "-ve, twice\nchecked"],
+    [],
+    ["-", "007", "b.npy", "box 1 2 3 4", "", "", "=B2"],
+]
+
+
+def lines(path):
+    with path.open(newline="", encoding="utf-8-sig") as stream:
+        return list(csv.reader(stream))
+
+
+@pytest.fixture
+def table(tmp_path):
+    with (tmp_path / "own.csv").open("w", newline="", encoding="utf-8-sig") as stream:
+        csv.writer(stream).writerows(OWN)
+    return tmp_path / "own.csv"
+
+
+def test_adding_to_a_users_table_changes_nothing_else(table):
+    before = table.read_bytes()
+    add_region(table, RECORDING, BOX, "P3", "+")
+    assert table.read_bytes().startswith(before) and before.startswith(codecs.BOM_UTF8)
+    assert lines(table)[-1][:2] == ["+", "P3"]
+
+
+def test_removing_rows_keeps_the_others_and_every_column(table):
+    remove_rows(table, [1])
+    assert lines(table) == OWN[:3]
+    remove_rows(table, [0])
+    add_region(table, RECORDING, BOX, "P3", "benign")
+    assert lines(table)[0] == OWN[0]
+
+
+def test_adding_a_region_again_changes_its_label_and_keeps_its_notes(table):
+    add_region(table, RECORDING, BOX, "P3", "benign")
+    table.write_bytes(table.read_bytes().rstrip() + b"core 4\r\n")
+    add_region(table, RECORDING, BOX, "P3", "malignant")
+    assert [(row["label"], row["biopsy note"]) for row in table_rows(table)[2:]] == [("malignant", "core 4")]
+
+
+def test_typed_text_stays_text_and_names_one_patient(tmp_path):
+    for box in (BOX, OTHER_BOX):
+        add_region(tmp_path / "a.csv", RECORDING, box, "=P1", "@benign")
+    assert [(line[0], line[2]) for line in lines(tmp_path / "a.csv")[1:]] == [("'=P1", "'@benign")] * 2
+
+
+def test_one_recording_cannot_belong_to_two_patients(table):
+    add_region(table, RECORDING, BOX, "P3", "benign")
+    with pytest.raises(InputError, match="under the patient P3"):
+        add_region(table, RECORDING, OTHER_BOX, "P4", "benign")
+
+
+@pytest.mark.parametrize("text", ["name,age\n", "name,age\nA,3\n"])
+def test_a_table_that_is_no_cohort_is_left_alone(tmp_path, text):
+    (path := tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match="not a cohort"):
+        add_region(path, RECORDING, BOX, "P1", "benign")
+    assert path.read_text() == text and list(tmp_path.iterdir()) == [path]
+
+
+def test_an_earlier_result_keeps_its_path(table):
+    assert unused_path(table).name == "own-2.csv"
