@@ -37,4 +37,9 @@ def close_up(recording: Recording, cells: Cells, cell: int) -> CloseUp:
         line, sample = runs.line[middle], (runs.start[middle] + runs.stop[middle]) // 2
         series[:] = recording.samples[ALL, line : line + 1, sample : sample + 1].ravel()
         spectrum = 10 * np.log10(cell_spectra(recording, one)[0] + _FLOOR)
-    return CloseUp(np.array(recording.frames) / rate, series, frequencies(frames) * rate / 2, spectrum)
+    stamps = recording.capture.frame_times_s
+    # The rate is that of the kept frames. Timestamps show gaps, and may count from any moment.
+    times = np.array(recording.frames) / recording.frames.step / rate
+    if stamps is not None:
+        times = stamps[recording.frames] - stamps[0]
+    return CloseUp(times, series, frequencies(frames) * rate / 2, spectrum)
