@@ -3,16 +3,21 @@
 The B-mode's coordinates are the ultrasound space. Its parent transform, of any kind, places that space in the world.
 """
 
+import json
+import zlib
+
 import numpy as np
+from vtk.util.numpy_support import vtk_to_numpy
 
 from RFTimeSeriesLib.scene import sequences
 from RFTimeSeriesLib.scene.nodes import Node, add_display, fill_volume, lps_from_voxel, owned_node, voxels
 from RFTimeSeriesLogic.core.bmode import BMode
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.core.recording import Recording
 
 BMODE_ROLE = "RFTimeSeries.BMode"
+# How we last drew the B-mode. It is kept on the node, as a transform can be hardened while nothing is watching.
+_DRAWN = "RFTimeSeries.Drawn"
 
 
 class Case:
@@ -32,43 +37,72 @@ class Case:
         self._frame = self._selected_frame()
         image = self._images.image(self._frame)
         self.grid = image.grid
-        self._placed = self.grid.lps_from_voxel(self.recording.pose)
-        fill_volume(self.bmode, image.values[None], self._placed)
+        fill_volume(self.bmode, image.values[None], self.grid.lps_from_voxel(self.recording.pose))
+        _note_drawn(self.bmode)
         self._signature = sequences.signature(sequence)
 
     def is_current(self) -> bool:
-        scene = self.sequence.GetScene()
-        present = scene is not None and all(scene.IsNodePresent(node) for node in (self.bmode, self.browser))
-        return present and self._signature == sequences.signature(self.sequence)
-
-    def adopt_hardened_pose(self) -> None:
-        """Where a transform was hardened on the B-mode, move the RF's pose with it, so that the two never part."""
-        placed = lps_from_voxel(self.bmode)
-        if self._has_its_size() and np.allclose(placed, self._placed, rtol=0, atol=1e-6):
-            return
-        try:
-            pose = Pose(placed @ np.linalg.inv(self.grid.lps_from_voxel(Pose())))
-        except InputError:
-            pose = None
-        if pose is not None and self._has_its_size():
-            sequences.restate(self.sequence, {}, pose=pose)
-            return
-        self._signature = ()
-        raise InputError(
-            "The B-mode was resampled, scaled or mirrored, which RF cannot follow, so it has been put back. "
-            "Leave such a transform as its parent, and do not harden it."
+        return (
+            self.sequence.GetNodeReference(BMODE_ROLE) is self.bmode
+            and self.browser.GetScene() is not None
+            and self.browser.GetMasterSequenceNode() is self.sequence
+            and self._signature == sequences.signature(self.sequence)
+            and _is_as_drawn(self.bmode)
         )
 
     def show_selected_frame(self) -> None:
-        if self._selected_frame() != self._frame and self.is_current() and self._has_its_size():
+        if self._selected_frame() != self._frame and self.is_current():
             self._frame = self._selected_frame()
             voxels(self.bmode.GetImageData())[0] = self._images.image(self._frame).values
+            _note_drawn(self.bmode)
             self.bmode.GetImageData().GetPointData().GetScalars().Modified()
             self.bmode.GetImageData().Modified()
 
-    def _has_its_size(self) -> bool:
-        image = self.bmode.GetImageData()
-        return image is not None and image.GetDimensions()[::-1] == (1, *self.grid.shape)
-
     def _selected_frame(self) -> int:
         return min(max(self.browser.GetSelectedItemNumber(), 0), len(self.recording.frames) - 1)
+
+
+def adopt_hardened_pose(sequence: Node) -> None:
+    """Where a transform was hardened on the B-mode, move the RF's pose with it, so that the two never part.
+
+    Raises `InputError` where RF cannot follow. The next `Case` then draws the B-mode where it was.
+    """
+    bmode = sequence.GetNodeReference(BMODE_ROLE)
+    if bmode is None or not bmode.GetAttribute(_DRAWN) or _is_as_drawn(bmode):
+        return
+    refusal = InputError(
+        "The B-mode was edited, resampled, scaled or mirrored, which RF cannot follow, so it has been put back. "
+        "Leave such a transform as its parent, and do not harden it. Check the regions, then compute again."
+    )
+    checksum, placed = json.loads(bmode.GetAttribute(_DRAWN))
+    if checksum != _checksum(bmode):
+        raise refusal
+    try:
+        sequences.move(sequence, lps_from_voxel(bmode) @ np.linalg.inv(placed))
+    except InputError:
+        raise refusal from None
+    _note_drawn(bmode)
+
+
+def blank_bmode(sequence: Node) -> None:
+    """For a recording that can no longer be placed in mm. The node stays, with its regions and its transform."""
+    bmode = sequence.GetNodeReference(BMODE_ROLE)
+    if bmode is not None and bmode.GetImageData() is not None:
+        bmode.SetAndObserveImageData(None)
+        _note_drawn(bmode)
+
+
+def _note_drawn(bmode: Node) -> None:
+    bmode.SetAttribute(_DRAWN, json.dumps([_checksum(bmode), lps_from_voxel(bmode).tolist()]))
+
+
+def _is_as_drawn(bmode: Node) -> bool:
+    checksum, placed = json.loads(bmode.GetAttribute(_DRAWN) or "[-1, 0]")
+    return checksum == _checksum(bmode) and np.allclose(lps_from_voxel(bmode), placed, rtol=0, atol=1e-6)
+
+
+def _checksum(bmode: Node) -> int:
+    image = bmode.GetImageData()
+    return (
+        zlib.crc32(vtk_to_numpy(image.GetPointData().GetScalars()).data) if image and image.GetNumberOfPoints() else 0
+    )

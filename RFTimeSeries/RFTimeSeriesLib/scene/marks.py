@@ -9,7 +9,17 @@ import slicer
 from vtk.util.numpy_support import vtk_to_numpy
 
 from RFTimeSeriesLib.scene.case import Case
-from RFTimeSeriesLib.scene.nodes import FLIP, Node, Scene, matrix_from, placed_points, referenced, voxels, warp_between
+from RFTimeSeriesLib.scene.nodes import (
+    FLIP,
+    Node,
+    Scene,
+    matrix_from,
+    nodes_of_class,
+    placed_points,
+    referenced,
+    voxels,
+    warp_between,
+)
 from RFTimeSeriesLib.scene.settings import Settings
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.grid import Grid
@@ -80,7 +90,7 @@ class Mark:
 def all_marks(scene: Scene) -> list[Mark]:
     """The whole frame first."""
     marks = [Mark()]
-    for node in slicer.util.getNodesByClass("vtkMRMLDisplayableNode", scene):
+    for node in nodes_of_class(scene, "vtkMRMLDisplayableNode"):
         if node.IsA(SEGMENTATION):
             marks += [Mark(node, segment_id) for segment_id in node.GetSegmentation().GetSegmentIDs()]
         elif node.GetClassName() in (BOX, NEEDLE, CURVE) and not node.GetHideFromEditors():
@@ -94,8 +104,7 @@ def regions_of(bmode: Node) -> list[Mark]:
     They are kept on its B-mode, since a sequence's attributes would carry segment names into exported files.
     """
     chosen = [Mark()] if bmode.GetAttribute(_WHOLE_FRAME) else []
-    nodes = [bmode.GetNthNodeReference(_REGION_ROLE, n) for n in range(bmode.GetNumberOfNodeReferences(_REGION_ROLE))]
-    chosen += [Mark(node) for node in nodes if node is not None]
+    chosen += map(Mark, referenced(bmode, _REGION_ROLE))
     for number, segment_id in enumerate(json.loads(bmode.GetAttribute(_SEGMENTS) or "[]")):
         chosen += [Mark(node, segment_id) for node in referenced(bmode, f"{_SEGMENTS}.{number}")]
     return [mark for mark in all_marks(bmode.GetScene()) if mark in chosen] or [Mark()]

@@ -82,6 +82,11 @@ def placed_points(markup: Node) -> np.ndarray:
     return np.reshape([markup.GetNthControlPointPosition(index) for index in placed], (-1, 3)) * FLIP
 
 
+def nodes_of_class(scene: Scene, class_name: str) -> list[Node]:
+    """`slicer.util.getNodesByClass` ignores the scene that it is given."""
+    return [node for node in scene.GetNodes() if node.IsA(class_name)]
+
+
 def referenced(owner: Node, role: str) -> list[Node]:
     nodes = (owner.GetNthNodeReference(role, index) for index in range(owner.GetNumberOfNodeReferences(role)))
     return [node for node in nodes if node is not None]

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import slicer
 
-from RFTimeSeriesLib.scene.nodes import Node, Scene, fill_volume, voxels
+from RFTimeSeriesLib.scene.nodes import Node, Scene, fill_volume, nodes_of_class, voxels
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.formats import sequence_layout as layout
 from RFTimeSeriesLogic.formats.merging import Shared, merge
 from RFTimeSeriesLogic.formats.metadata import Contents, Metadata
@@ -59,23 +61,29 @@ def signature(sequence: Node) -> tuple[Any, ...]:
     return (sequence.GetID(), sequence.GetName(), sequence.GetAttribute(layout.ATTRIBUTE), *images, *_indices(sequence))
 
 
-def restate(sequence: Node, changes: Mapping[str, Any], shared: Sequence[Shared] = (), **metadata: Any) -> None:
+def restate(sequence: Node, changes: Mapping[str, Any], shared: Sequence[Shared] = ()) -> None:
     """Change acquisition values, where None clears one, and fill gaps from `shared`. Bad values change nothing."""
     name = sequence.GetName()
-    stated = replace(Metadata.from_text(sequence.GetAttribute(layout.ATTRIBUTE), name), **metadata)
+    stated, options = _stated(sequence), Metadata(Acquisition.from_mapping(changes, name))
     kept = replace(stated.acquisition, **dict.fromkeys(changes))
     # The attribute describes the frames as loaded, even where some have since been removed.
     count = max((len(each) for each in (stated.frame_times_s, stated.valid_frames) if each is not None), default=1)
     like_loaded = layout.capture_from_volumes(_frames(sequence)[0][:1] * count, "{}", name).samples
-    options = Metadata(Acquisition.from_mapping(changes, name))
     capture = merge(Contents(like_loaded, replace(stated, acquisition=kept)), name, options=options, shared=shared)
-    sequence.SetAttribute(layout.ATTRIBUTE, layout.attribute_text(capture))
+    _state(sequence, Metadata.of(capture))
+
+
+def move(sequence: Node, motion: np.ndarray) -> None:
+    """Apply a 4 x 4 matrix in LPS to the pose. Raises `InputError` unless it is rigid."""
+    stated = _stated(sequence)
+    pose = Pose(motion @ (stated.pose or Pose()).matrix)
+    _state(sequence, replace(stated, pose=pose))
 
 
 def browser_of(sequence: Node, frame_rate_hz: float | None = None) -> Node:
     """The browser that plays the sequence, made if there is none."""
     scene = sequence.GetScene()
-    for browser in slicer.util.getNodesByClass("vtkMRMLSequenceBrowserNode", scene):
+    for browser in nodes_of_class(scene, "vtkMRMLSequenceBrowserNode"):
         if browser.GetMasterSequenceNode() is sequence:
             return browser
     browser = scene.AddNewNodeByClass("vtkMRMLSequenceBrowserNode", f"{sequence.GetName()} browser")
@@ -88,8 +96,22 @@ def browser_of(sequence: Node, frame_rate_hz: float | None = None) -> Node:
     return browser
 
 
+def frame_nodes(sequence: Node) -> list[Node]:
+    return [sequence.GetNthDataNode(index) for index in range(sequence.GetNumberOfDataNodes())]
+
+
+def _stated(sequence: Node) -> Metadata:
+    return Metadata.from_text(sequence.GetAttribute(layout.ATTRIBUTE), sequence.GetName())
+
+
+def _state(sequence: Node, metadata: Metadata) -> None:
+    sequence.SetAttribute(layout.ATTRIBUTE, metadata.to_text())
+    # Its file holds the attribute too, and Slicer would otherwise leave the old values there on saving.
+    sequence.StorableModified()
+
+
 def _images(sequence: Node) -> list[Any]:
-    nodes = (sequence.GetNthDataNode(index) for index in range(sequence.GetNumberOfDataNodes()))
+    nodes = frame_nodes(sequence)
     return [node.GetImageData() if node and node.IsA("vtkMRMLScalarVolumeNode") else None for node in nodes]
 
 

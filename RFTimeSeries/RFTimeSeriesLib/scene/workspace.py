@@ -9,14 +9,14 @@ import vtk
 
 from RFTimeSeriesLib.scene import models, sequences
 from RFTimeSeriesLib.scene.analysis import Analysis, Outcome, preview
-from RFTimeSeriesLib.scene.case import Case
-from RFTimeSeriesLib.scene.cell_lines import draw_cells
+from RFTimeSeriesLib.scene.case import Case, adopt_hardened_pose, blank_bmode
+from RFTimeSeriesLib.scene.cell_lines import CELLS_ROLE, draw_cells
 from RFTimeSeriesLib.scene.cell_plots import update_cell_plots
-from RFTimeSeriesLib.scene.marks import all_marks
-from RFTimeSeriesLib.scene.nodes import Node, Scene
-from RFTimeSeriesLib.scene.overlays import Overlays
+from RFTimeSeriesLib.scene.marks import SEGMENTATION, all_marks
+from RFTimeSeriesLib.scene.nodes import Node, Scene, lps_from_voxel, nodes_of_class, referenced, remove_node
+from RFTimeSeriesLib.scene.overlays import FEATURE, Overlays
 from RFTimeSeriesLib.scene.settings import LABELS, LIKELIHOOD, Settings
-from RFTimeSeriesLib.scene.tables import update_region_table
+from RFTimeSeriesLib.scene.tables import TABLE_ROLE, update_region_table
 from RFTimeSeriesLib.scene.watch import Watch
 from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
@@ -30,11 +30,14 @@ _NODE_EVENTS = (
     slicer.vtkMRMLNode.ReferenceRemovedEvent,
     slicer.vtkMRMLNode.ReferenceModifiedEvent,
     slicer.vtkMRMLTransformableNode.TransformModifiedEvent,
+    slicer.vtkMRMLVolumeNode.ImageDataModifiedEvent,
+    slicer.vtkMRMLTextNode.TextModifiedEvent,
     *(_Markups.PointModifiedEvent, _Markups.PointRemovedEvent, _Markups.PointPositionDefinedEvent),
     *(_Segmentation.SourceRepresentationModified, _Segmentation.SegmentModified),
     *(_Segmentation.SegmentAdded, _Segmentation.SegmentRemoved),
 )
 _SCENE_EVENTS = (_Scene.NodeAddedEvent, _Scene.NodeRemovedEvent, _Scene.EndBatchProcessEvent)
+_RESULT_ROLES = (LIKELIHOOD, LABELS, FEATURE, CELLS_ROLE, TABLE_ROLE)
 _FIRST_FEATURE_SHOWN = "higuchi_fd"
 
 
@@ -79,15 +82,17 @@ class Workspace:
         self._scene_watch = Watch(_SCENE_EVENTS, self._changed)
         self._node_watch = Watch(_NODE_EVENTS, self._changed)
         self._browser_watch = Watch([vtk.vtkCommand.ModifiedEvent], self._play)
+        # An imported scene replaces the parameter node, after which nothing would know of the earlier results.
+        self._import_watch = Watch([_Scene.StartImportEvent], self._withdraw)
         self._scene_watch.only([scene])
+        self._import_watch.only([scene])
         self.refresh()
 
     def close(self) -> None:
         """Stop watching. Results go too, since nothing would keep them true; a new workspace computes them again."""
-        for watch in (self._scene_watch, self._node_watch, self._browser_watch):
+        for watch in (self._scene_watch, self._node_watch, self._browser_watch, self._import_watch):
             watch.only([])
-        self.case, self.outcomes = None, []
-        self._publish()
+        self._withdraw()
 
     def load(self, capture: Capture, name: str) -> Node:
         """Add a recording to the scene, choose it, and return its sequence node."""
@@ -127,36 +132,42 @@ class Workspace:
     def refresh(self) -> None:
         if self._is_refreshing or self.scene.IsBatchProcessing():
             return
-        self._is_refreshing = True
         # Whatever goes wrong below, the old results do not stay on show.
         self.outcomes, self.problem = [], ""
-        try:
-            self._update_case()
-            self._update_outcomes()
-        finally:
+        with self._unannounced():
             try:
+                self._update_case()
+                self._update_outcomes()
+            finally:
                 self._publish()
                 self._watch_inputs()
-            finally:
-                self._is_refreshing = False
+
+    def _withdraw(self) -> None:
+        self.case, self.outcomes, self._analysis = None, [], Analysis()
+        self._publish()
 
     def _update_case(self) -> None:
         sequence, case, self.case = self.settings.sequence, self.case, None
         if case is not None and case.sequence is sequence and case.is_current():
-            try:
-                case.adopt_hardened_pose()
-            except InputError as error:
-                self.case, self.recording_problem = Case(sequence), error
-                return
-            if case.is_current():
-                self.case = case
-                return
+            self.case = case
+            case.show_selected_frame()
+            return
+        if case is not None and case.sequence.GetScene() is None:
+            remove_node(case.bmode)
+            remove_node(case.browser)
         self.recording_problem = None
+        if sequence is None or not sequences.is_ours(sequence):
+            return
         try:
-            if sequence is not None and sequences.is_ours(sequence):
-                self.case = Case(sequence)
+            adopt_hardened_pose(sequence)
+        except InputError as error:
+            # Regions that were drawn on the altered image now lie on other tissue.
+            self.recording_problem, self.settings.computed = error, False
+        try:
+            self.case = Case(sequence)
         except InputError as error:
             self.recording_problem = error
+            blank_bmode(sequence)
 
     def _update_outcomes(self) -> None:
         settings = self.settings
@@ -169,7 +180,7 @@ class Workspace:
             else:
                 self._analysis = Analysis()
         if (choices := self.choices()) and settings.shown not in choices:
-            settings.shown = LIKELIHOOD if LIKELIHOOD in choices else _FIRST_FEATURE_SHOWN
+            settings.shown = _FIRST_FEATURE_SHOWN if self.model is None else LIKELIHOOD
 
     def _update_model(self) -> None:
         node = self.settings.model
@@ -183,23 +194,38 @@ class Workspace:
             [(each.mark.name, each.problem, each.result or each.cells) for each in self.outcomes],
             [each.placement and each.placement.off_plane_mm for each in self.outcomes],
             self.case and (self.case, self.case.bmode.GetTransformNodeID()),
-            (settings.shown, settings.threshold, self.overlays.shown),
+            (settings.shown, settings.threshold),
         )
-        if state != self._published or self.case is None:
+        if (state, self._result_states()) != self._published or self.case is None:
             if self.case is None:
                 self.overlays.clear()
             else:
                 self.overlays.update(self.case, self.outcomes)
             draw_cells(owner, self.case, self.outcomes)
             update_region_table(owner, self.outcomes)
-            self._published = (*state[:-1], (settings.shown, settings.threshold, self.overlays.shown))
+            self._published = (state, self._result_states())
         self.cell_caption = update_cell_plots(settings, self.case, self.outcomes)
+
+    def _result_nodes(self) -> list[Node]:
+        return [node for role in _RESULT_ROLES for node in referenced(self.settings.node, role)]
+
+    def _result_states(self) -> list[Any]:
+        """Changes when a result is deleted, moved or painted on, so that it is drawn again."""
+        nodes = self._result_nodes()
+        volumes = [node for node in nodes if node.IsA("vtkMRMLVolumeNode") and node.GetImageData()]
+        return [
+            *nodes,
+            *((each.GetTransformNodeID(), each.GetImageData().GetMTime()) for each in volumes),
+            *(lps_from_voxel(each).tolist() for each in volumes),
+        ]
 
     def _watch_inputs(self) -> None:
         settings, marks = self.settings, all_marks(self.scene)
-        segmentations = slicer.util.getNodesByClass("vtkMRMLSegmentationNode", self.scene)
+        segmentations = nodes_of_class(self.scene, SEGMENTATION)
         drawn = [*segmentations, *(mark.node for mark in marks), *(mark.target for mark in marks), settings.probe]
-        self._node_watch.only([settings.node, settings.sequence, settings.model, self.case and self.case.bmode, *drawn])
+        recorded = [settings.sequence, *sequences.frame_nodes(settings.sequence)] if settings.sequence else []
+        shown = [self.case and self.case.bmode, *self._result_nodes()]
+        self._node_watch.only([settings.node, settings.model, *recorded, *drawn, *shown])
         self._browser_watch.only([self.case and self.case.browser])
 
     def _changed(self) -> None:
@@ -207,5 +233,15 @@ class Workspace:
             self._on_change()
 
     def _play(self) -> None:
-        if self.case is not None and not self.scene.IsBatchProcessing():
-            self.case.show_selected_frame()
+        if self.case is not None and not self._is_refreshing and not self.scene.IsBatchProcessing():
+            # Another frame changes no result.
+            with self._unannounced():
+                self.case.show_selected_frame()
+
+    @contextmanager
+    def _unannounced(self) -> Iterator[None]:
+        self._is_refreshing = True
+        try:
+            yield
+        finally:
+            self._is_refreshing = False
