@@ -34,9 +34,11 @@ class RFTimeSeries(ScriptedLoadableModule):
             "Tissue typing from ultrasound RF time series. Load a recording, draw a box or a needle, and press "
             "Compute. Without a model you get maps of the features; with one, a map of its likelihood."
         )
-        slicer.app.connect("startupCompleted()", application.register_sample_data)
-        # A folder that is dropped on Slicer is loaded long after start-up.
-        qt.QTimer.singleShot(0, application.register_sample_data)
+        # There is a window already where the folder has just been dropped on a running Slicer.
+        if slicer.util.mainWindow():
+            qt.QTimer.singleShot(0, application.register)
+        else:
+            slicer.app.connect("startupCompleted()", application.register)
         slicer.mrmlScene.AddObserver(slicer.mrmlScene.EndImportEvent, application.attend_imported_scene)
 
 

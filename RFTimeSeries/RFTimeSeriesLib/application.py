@@ -6,6 +6,7 @@ from typing import Any
 import slicer
 
 from RFTimeSeriesLib.locations import RESOURCES
+from RFTimeSeriesLib.panels import plot_layout
 
 MODULE = "RFTimeSeries"
 MODEL_SUFFIX = ".rfmodel"
@@ -39,7 +40,9 @@ def open_file(path: Path, name: str | None) -> tuple[str, list[str]]:
     return section.failure, [node.GetID()] if node else []
 
 
-def register_sample_data() -> None:
+def register() -> None:
+    """Once the application has started."""
+    plot_layout.register()
     if not hasattr(slicer.modules, "sampledata"):
         return
     import SampleData

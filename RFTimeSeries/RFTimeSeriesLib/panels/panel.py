@@ -5,7 +5,7 @@ from typing import Any
 import qt
 import slicer
 
-from RFTimeSeriesLib.panels import views
+from RFTimeSeriesLib.panels import plot_layout, views
 from RFTimeSeriesLib.panels.example import ExampleSection
 from RFTimeSeriesLib.panels.install import InstallSection
 from RFTimeSeriesLib.panels.maps import MapsSection
@@ -33,7 +33,7 @@ class Panel:
         self._overlaid: Any = None
         self._closing = Watch([scene.StartCloseEvent], self._reset)
         self._closing.only([scene])
-        views.register_layout()
+        plot_layout.register()
 
         notice = label("notice")
         notice.text, notice.alignment, notice.styleSheet = RESEARCH_ONLY, qt.Qt.AlignCenter, "font-weight: bold"

@@ -94,6 +94,9 @@ class RegionsSection(Section):
             mark = self._marks[self._list.row(item)]
             if item.checkState() == qt.Qt.Checked:
                 marks.add_region(case.bmode, mark)
+                # The fill of a markup from elsewhere would tint the map under it.
+                if mark.node is not None and not mark.segment_id and mark.node.GetDisplayNode():
+                    mark.node.GetDisplayNode().SetFillVisibility(False)
             else:
                 marks.choose_regions(case.bmode, [each for each in marks.regions_of(case.bmode) if each != mark])
 

@@ -5,37 +5,22 @@ from typing import Any
 import numpy as np
 import slicer
 
+from RFTimeSeriesLib.panels import plot_layout
+from RFTimeSeriesLib.panels.plot_layout import layout_node
 from RFTimeSeriesLib.scene import cell_plots
 from RFTimeSeriesLib.scene.case import Case
 from RFTimeSeriesLib.scene.nodes import FLIP, Node, owned_node, remove_owned
 from RFTimeSeriesLib.scene.workspace import Workspace
 
-_PLOT_VIEWS = {cell_plots.SERIES: "RFSeries", cell_plots.SPECTRUM: "RFSpectrum"}
+_PLOT_VIEWS = dict(zip((cell_plots.SERIES, cell_plots.SPECTRUM), plot_layout.VIEW_TAGS, strict=True))
 _EMPTY_CHART = "emptyChart"
-# Any number that no other extension uses.
-_PLOT_LAYOUT = 7351
-_PLOT_ITEMS = "".join(
-    f'<item><view class="vtkMRMLPlotViewNode" singletontag="{tag}">'
-    f'<property name="viewlabel" action="default">{number}</property></view></item>'
-    for number, tag in enumerate(_PLOT_VIEWS.values(), start=1)
-)
-_PLOT_LAYOUT_XML = (
-    '<layout type="vertical" split="true">'
-    '<item splitSize="650"><view class="vtkMRMLSliceNode" singletontag="Red"/></item>'
-    f'<item splitSize="350"><layout type="horizontal">{_PLOT_ITEMS}</layout></item></layout>'
-)
-
-
-def register_layout() -> None:
-    if (node := _layout_node()) and not node.IsLayoutDescription(_PLOT_LAYOUT):
-        node.AddLayoutDescription(_PLOT_LAYOUT, _PLOT_LAYOUT_XML)
 
 
 def face(case: Case) -> None:
     """Show the B-mode upright in the red view, from straight in front of its plane."""
     if (logic := _red()) is None:
         return
-    if _layout_node().GetViewArrangement() != _PLOT_LAYOUT:
+    if layout_node().GetViewArrangement() != plot_layout.NUMBER:
         show_plots(False)
     logic.GetSliceCompositeNode().SetBackgroundVolumeID(case.bmode.GetID())
     slicer.modules.sequences.setToolBarActiveBrowserNode(case.browser)
@@ -79,9 +64,8 @@ def show_overlay(workspace: Workspace) -> None:
 
 
 def show_plots(wanted: bool) -> None:
-    if node := _layout_node():
-        register_layout()
-        node.SetViewArrangement(_PLOT_LAYOUT if wanted else node.SlicerLayoutOneUpRedSliceView)
+    if node := layout_node():
+        node.SetViewArrangement(plot_layout.NUMBER if wanted else node.SlicerLayoutOneUpRedSliceView)
 
 
 def attach_plots(workspace: Workspace) -> None:
@@ -89,21 +73,20 @@ def attach_plots(workspace: Workspace) -> None:
         view = workspace.scene.GetSingletonNode(tag, "vtkMRMLPlotViewNode")
         if view is not None and workspace.settings.probe is not None:
             view.SetPlotChartNodeID((cell_plots.chart(workspace.settings, kind) or _empty_chart(workspace)).GetID())
+    for view in _plot_views():
+        view.chart().SetRenderEmpty(True)
     if workspace.settings.probe is None:
         remove_owned(workspace.settings.node, _EMPTY_CHART)
 
 
 def fit_plots() -> None:
     """A plot keeps the range of its first data."""
-    manager = slicer.app.layoutManager()
-    for number in range(manager.plotViewCount if manager else 0):
-        widget = manager.plotWidget(number)
-        if widget.mrmlPlotViewNode().GetSingletonTag() in _PLOT_VIEWS.values():
-            widget.plotView().fitToContent()
+    for view in _plot_views():
+        view.fitToContent()
 
 
 def leave_plot_layout() -> None:
-    if (node := _layout_node()) and node.GetViewArrangement() == _PLOT_LAYOUT:
+    if (node := layout_node()) and node.GetViewArrangement() == plot_layout.NUMBER:
         show_plots(False)
 
 
@@ -129,6 +112,12 @@ def stop_placing() -> None:
     slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
 
 
+def _plot_views() -> list[Any]:
+    manager = slicer.app.layoutManager()
+    widgets = [manager.plotWidget(number) for number in range(manager.plotViewCount if manager else 0)]
+    return [each.plotView() for each in widgets if each.mrmlPlotViewNode().GetSingletonTag() in plot_layout.VIEW_TAGS]
+
+
 def _empty_chart(workspace: Workspace) -> Node:
     """A view without a chart is black."""
     chart, is_new = owned_node(workspace.settings.node, _EMPTY_CHART, "vtkMRMLPlotChartNode", "RF no cell")
@@ -143,11 +132,6 @@ def _world(case: Case, point_xz: np.ndarray) -> np.ndarray:
     world = [0.0] * 3
     case.bmode.TransformPointToWorld(case.recording.pose.lps_from_plane(point_xz) * FLIP, world)
     return np.array(world)
-
-
-def _layout_node() -> Node:
-    manager = slicer.app.layoutManager()
-    return manager and manager.layoutLogic().GetLayoutNode()
 
 
 def _red() -> Any:
