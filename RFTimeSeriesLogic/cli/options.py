@@ -32,6 +32,8 @@ def add_region(parser: ArgumentParser) -> None:
         help='"box X0 Z0 X1 Z1" or "needle X0 Z0 X1 Z1" in mm, or a markups or mask file (default: whole frame)',
     )
     parser.add_argument("--target", help='where along a needle its cells are centred: "X Z" in mm, or a markups file')
+    parser.add_argument("--needle-length-mm", type=float, metavar="MM", help="of a needle's strip (default: 10)")
+    parser.add_argument("--needle-width-mm", type=float, metavar="MM", help="of a needle's strip (default: 2)")
 
 
 def add_frames(parser: ArgumentParser, default: str) -> None:
@@ -70,12 +72,13 @@ def capture_of(arguments: Namespace) -> "Capture":
 def recording_and_region_of(arguments: Namespace) -> "tuple[Recording, Region]":
     from RFTimeSeriesLogic.core.errors import InputError
     from RFTimeSeriesLogic.core.recording import Recording
-    from RFTimeSeriesLogic.core.regions import WholeFrame
+    from RFTimeSeriesLogic.core.regions import WholeFrame, with_needle_size
     from RFTimeSeriesLogic.formats.region_files import read_region
 
     recording = Recording.from_capture(capture_of(arguments))
     if arguments.region is not None:
-        return recording, read_region(arguments.region, recording, arguments.target).region
+        region = read_region(arguments.region, recording, arguments.target).region
+        return recording, with_needle_size(region, arguments.needle_length_mm, arguments.needle_width_mm)
     if arguments.target is not None:
         raise InputError("--target belongs to a needle. Give the needle with --region.")
     return recording, WholeFrame()

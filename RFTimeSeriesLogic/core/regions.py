@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -81,15 +81,17 @@ class Needle:
     def __post_init__(self) -> None:
         if math.dist(self.start, self.end) < _SIZE_SLACK_MM:
             raise InputError("The needle's two ends are the same point in the image plane. Draw it along its path.")
+        if not (0 < self.length_mm < math.inf and 0 < self.width_mm < math.inf):
+            raise InputError(f"The needle's strip is {self.width_mm:g} x {self.length_mm:g} mm. Give sizes above 0.")
 
     def layout(self, geometry: Geometry, cell_mm: CellSize) -> tuple[Grid, np.ndarray]:
         rows, columns = _whole_cells((self.width_mm, self.length_mm), cell_mm)
-        return self.strip(columns * cell_mm[0], rows * cell_mm[1]).layout(geometry, cell_mm)
+        return self._strip(columns * cell_mm[0], rows * cell_mm[1]).layout(geometry, cell_mm)
 
     def outlines(self, geometry: Geometry) -> list[np.ndarray]:
-        return self.strip(self.width_mm, self.length_mm).outlines(geometry)
+        return self._strip(self.width_mm, self.length_mm).outlines(geometry)
 
-    def strip(self, width_mm: float, length_mm: float) -> Box:
+    def _strip(self, width_mm: float, length_mm: float) -> Box:
         """Rows run from the needle's start to its end."""
         start, end = np.array(self.start), np.array(self.end)
         along = (end - start) / np.linalg.norm(end - start)
@@ -175,3 +177,11 @@ def _whole_cells(size_mm: tuple[float, float], cell_mm: CellSize) -> tuple[int, 
             f"{cell_mm[0]:g} x {cell_mm[1]:g} mm. Make it larger."
         )
     return rows, columns
+
+
+def with_needle_size(region: Region, length_mm: float | None, width_mm: float | None) -> Region:
+    """Any other region is returned as it is."""
+    if not isinstance(region, Needle):
+        return region
+    sizes: dict[str, Any] = {"length_mm": length_mm, "width_mm": width_mm}
+    return replace(region, **{name: size for name, size in sizes.items() if size is not None})

@@ -1,5 +1,6 @@
 """A cohort: a table with a row for each labelled region."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.regions import Region
+from RFTimeSeriesLogic.core.regions import Region, with_needle_size
 from RFTimeSeriesLogic.formats.recordings import read_recording
 from RFTimeSeriesLogic.formats.region_files import read_region
 from RFTimeSeriesLogic.formats.tables import read_rows
@@ -34,6 +35,14 @@ class Row:
     def label(self) -> str:
         return self.columns["label"]
 
+    def amount(self, column: str) -> float | None:
+        """A number from 0 up; None where the column is absent or empty."""
+        if not (text := self.columns.get(column)):
+            return None
+        if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]*)?", text):
+            raise InputError(f"{column} is {text!r}. Write a plain number, with no unit.")
+        return float(text)
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -58,11 +67,13 @@ class Cohort:
         folder, columns = self.path.parent, row.columns
         stated = {key: columns[key] for key in ACQUISITION_KEYS if columns.get(key)}
         pose = folder / columns["pose"] if columns.get("pose") else None
-        return read_recording(folder / columns["recording"], self.acquisition, pose=pose, **self.overrides | stated)
+        whole = read_recording(folder / columns["recording"], self.acquisition, pose=pose, **self.overrides | stated)
+        return whole.select_frames(slice(int(row.amount("first_frame") or 0), None))
 
     def region(self, row: Row, recording: Recording) -> Region:
         target = row.columns.get("target") or None
-        return read_region(row.columns["region"], recording, target=target, base=self.path.parent).region
+        region = read_region(row.columns["region"], recording, target=target, base=self.path.parent).region
+        return with_needle_size(region, row.amount("needle_length_mm"), row.amount("needle_width_mm"))
 
     def require_no_problems(self, problems: Iterable[tuple[Row, object]]) -> None:
         """Report every bad row at once, so that the table is mended in one sitting."""

@@ -63,6 +63,7 @@ class _Sheet:
 
     def put(self, number: int, values: dict[str, str]) -> None:
         """Into the row of that number, which may be the one after the last."""
+        self.lines[0] += [name for name, text in values.items() if text and name not in self.names]
         line = dict(enumerate(self.lines[number - 1] if number <= len(self.lines) else []))
         self.lines[number - 1 : number] = [[values.get(name, line.get(at, "")) for at, name in enumerate(self.names)]]
 
@@ -94,8 +95,8 @@ def add_region(table: Path, recording: Recording, region: Region, patient: str, 
             write_capture(capture, staged / name)
         (staged / "regions").mkdir()
         (staged / row["region"]).write_bytes(content)
-    same = (number for number, old in sheet.rows.items() if (old["recording"], old["region"]) == (name, row["region"]))
-    sheet.put(next(same, len(sheet.lines) + 1), row)
+    same = (n for n, old in sheet.rows.items() if identity in old["recording"] and old["region"] == row["region"])
+    sheet.put(next(same, len(sheet.lines) + 1), row | _departures(recording, region))
     sheet.write()
 
 
@@ -119,10 +120,16 @@ def _editable(table: Path) -> _Sheet:
     return _Sheet.read(table)
 
 
+def _departures(recording: Recording, region: Region) -> dict[str, str]:
+    """What the copied files do not hold; empty where it is the default."""
+    values: dict[str, tuple[float, float]] = {"first_frame": (recording.frames.start, 0)}
+    if isinstance(region, Needle):
+        values["needle_length_mm"] = (region.length_mm, NEEDLE_LENGTH_MM)
+        values["needle_width_mm"] = (region.width_mm, NEEDLE_WIDTH_MM)
+    return {name: "" if value == default else f"{value:g}" for name, (value, default) in values.items()}
+
+
 def _region_file(region: Region, recording: Recording) -> tuple[bytes, str]:
-    if isinstance(region, Needle) and (region.length_mm, region.width_mm) != (NEEDLE_LENGTH_MM, NEEDLE_WIDTH_MM):
-        # A markups line does not hold the strip's size.
-        region = region.strip(region.width_mm // 1 or region.width_mm, region.length_mm // 1 or region.length_mm)
     with tempfile.TemporaryDirectory() as folder:
         if isinstance(region, Box | Needle):
             write_markups(path := Path(folder, "region.mrk.json"), region, recording.pose)

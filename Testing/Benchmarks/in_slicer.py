@@ -9,7 +9,8 @@ import slicer
 
 from Testing.Desktop.driving import run_and_exit, wait, widget
 
-HEAVY = ("scipy", "sklearn", "pywt", "matplotlib", "threadpoolctl", "RFTimeSeriesLogic")
+# Slicer imports the top of SciPy itself.
+HEAVY = ("scipy.fft", "scipy.signal", "sklearn", "pywt", "matplotlib", "threadpoolctl", "RFTimeSeriesLogic")
 
 
 def main():

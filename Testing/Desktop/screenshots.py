@@ -35,7 +35,7 @@ def example():
 
 def own_recording(folder):
     np.save(folder / "core1.npy", simulate_case("prostate", True, 2, typical=True).capture.samples)
-    slicer.util.loadNodeFromFile(str(folder / "core1.npy"), "RFTimeSeries")
+    application.open_file(folder / "core1.npy", None)
     widget("axes").text = "frame,line,sample"
     widget("applyAcquisition").click()
     capture("slicer-acquisition")

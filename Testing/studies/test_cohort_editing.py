@@ -3,9 +3,11 @@ import csv
 
 import pytest
 
+from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.regions import Box
+from RFTimeSeriesLogic.core.regions import Box, Needle
+from RFTimeSeriesLogic.studies.cohort import read_cohort
 from RFTimeSeriesLogic.studies.cohort_editing import add_region, remove_rows, table_rows, unused_path
 from Testing.planted import planted_samples
 
@@ -75,3 +77,14 @@ def test_a_table_that_is_no_cohort_is_left_alone(tmp_path, text):
 
 def test_an_earlier_result_keeps_its_path(table):
     assert unused_path(table).name == "own-2.csv"
+
+
+def test_a_needles_size_and_the_first_frame_reach_training(tmp_path):
+    needle = Needle((0, 4), (0, 16), length_mm=7, width_mm=3)
+    add_region(tmp_path / "a.csv", RECORDING.select_frames(slice(2, None)), needle, "P1", "benign")
+    cohort = read_cohort(tmp_path / "a.csv")
+    recording = cohort.recording(cohort.rows[0])
+    assert recording.frames == range(2, 4)
+    cells = tile(cohort.region(cohort.rows[0], recording), recording.geometry)
+    assert cells.grid.shape == (7, 3)
+    assert cells.centres.mean(0) == pytest.approx((0, 10))
