@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import qt
 import slicer
 
 from RFTimeSeriesLib.locations import RESOURCES
@@ -63,7 +64,8 @@ def attend_imported_scene(scene: Any, event: str) -> None:
     """A scene's results must follow their inputs even if nobody has opened the module yet."""
     node = scene.GetSingletonNode(MODULE, "vtkMRMLScriptedModuleNode")
     if node is not None and node.GetNodeReferenceID("sequence"):
-        panel()
+        # Afterwards, when the sequence toolbar too knows the new nodes.
+        qt.QTimer.singleShot(0, panel)
 
 
 def _load_sample(organ: str) -> None:
