@@ -1,0 +1,33 @@
+"""The most that a file may claim. Each limit is well above real use, and docs/scanners.md lists them."""
+
+from dataclasses import dataclass
+
+from RFTimeSeriesLogic.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    unit: str
+    mend: str = "If the file is not damaged, save a shorter recording."
+
+    def check(self, claimed: int) -> None:
+        """Call it with what a header claims, before allocating or looping. Pass a Python int, which cannot overflow."""
+        if claimed > self.most:
+            raise InputError(f"it claims {claimed:,} {self.unit}, and the limit is {self.most:,}. {self.mend}")
+
+
+SAMPLE_BYTES = Limit(1 << 38, "bytes of samples")
+UNPACKED_BYTES = Limit(1 << 34, "bytes once unpacked", "If the file is not damaged, save it uncompressed.")
+HEADER_BYTES = Limit(1 << 26, "or more bytes of header")
+FRAMES = Limit(1 << 22, "frames")
+ARCHIVE_MEMBERS = Limit(1 << 12, "or more members", "Save one recording to a file.")
+# Deflate cannot do better than this, and LZO does less.
+MOST_EXPANSION = 1032
+
+
+def check_expansion(packed_bytes: int, unpacked_bytes: int) -> None:
+    """For samples that must be unpacked into memory."""
+    if unpacked_bytes > packed_bytes * MOST_EXPANSION:
+        raise InputError(f"{packed_bytes:,} compressed bytes cannot hold {unpacked_bytes:,}. Copy it again.")
+    UNPACKED_BYTES.check(unpacked_bytes)
