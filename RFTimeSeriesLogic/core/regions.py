@@ -155,6 +155,38 @@ class Polygon:
         return inside
 
 
+@dataclass(frozen=True, eq=False)
+class _Within:
+    region: Region
+    other: Region
+
+    def layout(self, geometry: Geometry, cell_mm: CellSize) -> tuple[Grid, np.ndarray]:
+        grid, own = self.region.layout(geometry, cell_mm)
+        kept = own & _area(self.other, geometry)._on(grid)
+        if own.any() and not kept.any():
+            raise InputError("None of the region's cells lies in the gland or other bound. Check that they match.")
+        return grid, kept
+
+    def outlines(self, geometry: Geometry) -> list[np.ndarray]:
+        return _area(self, geometry).outlines(geometry)
+
+
+def within(region: Region, other: Region) -> Region:
+    """The region's own cells, less those whose centres lie outside `other`. Tiling refuses it if none is left."""
+    return _Within(region, other)
+
+
+def _area(region: Region, geometry: Geometry) -> Mask:
+    """All that lies inside the region's border, whole cells or not."""
+    if isinstance(region, Mask):
+        return region
+    if isinstance(region, _Within):
+        first, second = _area(region.region, geometry), _area(region.other, geometry)
+        return Mask(lambda points: first.contains(points) & second.contains(points))
+    (border,) = region.outlines(geometry)
+    return Mask(Polygon(border).contains)
+
+
 def imaged_cells(grid: Grid, geometry: Geometry) -> np.ndarray:
     """Which cells, `(row, column)`, lie wholly in the field. A single line need only pass near a cell's middle."""
     row, column = np.indices(grid.shape, sparse=True)
@@ -181,6 +213,8 @@ def _whole_cells(size_mm: tuple[float, float], cell_mm: CellSize) -> tuple[int, 
 
 def with_needle_size(region: Region, length_mm: float | None, width_mm: float | None) -> Region:
     """Any other region is returned as it is."""
+    if isinstance(region, _Within):
+        return replace(region, region=with_needle_size(region.region, length_mm, width_mm))
     if not isinstance(region, Needle):
         return region
     sizes: dict[str, Any] = {"length_mm": length_mm, "width_mm": width_mm}
