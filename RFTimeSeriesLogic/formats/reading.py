@@ -1,6 +1,7 @@
-"""What every reader shares: errors that name the file, and JSON."""
+"""What every reader shares: errors that name the file, text and JSON."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,10 @@ from typing import Any
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
+
+MOST_TEXT_BYTES = 64 * 2**20
+# Unicode, and what Excel and Notepad write on Windows. Rarer code pages would win by chance on a short file.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
 
 
 @contextmanager
@@ -29,11 +34,38 @@ def first_bytes(path: Path, count: int) -> bytes:
         return file.read(count)
 
 
+def read_text(path: Path) -> str:
+    """In whatever encoding it was saved, with its line ends as they are. Call it within `naming`."""
+    if path.stat().st_size > MOST_TEXT_BYTES:
+        raise InputError(f"it is over {MOST_TEXT_BYTES // 2**20} MB, too large for a text file. Check the path.")
+    return decoded(path.read_bytes())[0]
+
+
+def decoded(content: bytes) -> tuple[str, str]:
+    """The text without its byte-order mark, and the name of its encoding."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=_ENCODINGS).best()
+    if match is None:
+        raise InputError("this is not text in a known encoding. Check the path, or save it as UTF-8.")
+    return str(match), match.encoding
+
+
 def parse_json(text: str | bytes) -> Any:
+    """Bytes may be in any encoding. A key given twice is an error, since either value may be the one meant."""
     try:
-        return json.loads(text)
+        return json.loads(decoded(text)[0] if isinstance(text, bytes) else text, object_pairs_hook=unique_keys)
+    except InputError:
+        raise
     except (ValueError, RecursionError) as error:
         raise InputError(f"this is not valid JSON ({error}). Mend it in a text editor, or save it again.") from None
+
+
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(values := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"the key {key!r} is given more than once. Keep one.")
+    return values
 
 
 def finite_numbers(values: Any, shape: tuple[int, ...], name: str) -> np.ndarray:
