@@ -13,7 +13,7 @@ from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
 
 MOST_TEXT_BYTES = 64 * 2**20
 # Unicode, and what Excel and Notepad write on Windows. Rarer code pages would win by chance on a short file.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932"]
 
 
 @contextmanager
@@ -45,7 +45,9 @@ def decoded(content: bytes) -> tuple[str, str]:
     """The text without its byte-order mark, and the name of its encoding."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=_ENCODINGS).best()
+    # Names and paths are not prose: scored as prose, valid UTF-8 can be turned down or lose to a code page.
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    match = min((each for each in matches if "\0" not in str(each)), key=lambda m: m.encoding != "utf_8", default=None)
     if match is None:
         raise InputError("this is not text in a known encoding. Check the path, or save it as UTF-8.")
     return str(match), match.encoding
