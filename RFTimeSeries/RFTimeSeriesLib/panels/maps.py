@@ -95,9 +95,11 @@ class MapsSection(Section):
             self.open(Path(path))
 
     def _start(self) -> None:
-        with slicer.util.WaitCursor():
-            self.workspace.compute()
-        views.show_overlay(self.workspace)
+        # Otherwise the view is drawn again for each node that appears.
+        with slicer.util.RenderBlocker():
+            self.settings.computed = True
+            self.refresh()
+            views.show_overlay(self.workspace)
 
     def _toggle_plots(self) -> None:
         case, probe = self.workspace.case, self.settings.probe

@@ -101,9 +101,17 @@ class Workspace:
         return sequence
 
     def choose(self, sequence: Node) -> None:
+        """Only the chosen recording's markups stay in view: another's would seem to mark this tissue."""
         if sequence is not self.settings.sequence:
+            self._show_markups(False)
             self.settings.update(sequence=sequence, computed=False, first_frame=0, frame_count=0)
             self.refresh()
+            self._show_markups(True)
+
+    def _show_markups(self, visible: bool) -> None:
+        for mark in (outcome.mark for outcome in self.outcomes if not outcome.mark.segment_id):
+            for node in filter(None, (mark.node, mark.target)):
+                node.SetDisplayVisibility(visible)
 
     def use_model(self, node: Node) -> None:
         self.settings.update(model=node, shown=LIKELIHOOD)
