@@ -1,0 +1,92 @@
+"""The named arrays of general containers, found by content: .npy, .npz, MATLAB and HDF5.
+
+Axes are in the order that the file's author sees, so MATLAB's own for MATLAB files. Names are MATLAB's, such as
+`data(3).rf1` or `scans{2}`, counted from 1; or an HDF5 path; or `array` for a .npy.
+"""
+
+import struct
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tokenize import TokenError
+from zipfile import BadZipFile
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.formats import hdf5_arrays, matlab_v5, numpy_containers
+from RFTimeSeriesLogic.formats.reading import naming
+from RFTimeSeriesLogic.formats.stored_arrays import StoredArray
+
+_CONTAINERS: tuple[tuple[Callable[[Path], bool], Callable[[Path], dict[str, StoredArray]]], ...] = (
+    (numpy_containers.is_npy, numpy_containers.npy_arrays),
+    (numpy_containers.is_npz, numpy_containers.npz_arrays),
+    (hdf5_arrays.is_hdf5, hdf5_arrays.hdf5_arrays),
+    (matlab_v5.is_matlab_v5, matlab_v5.matlab_v5_arrays),
+)
+_MOST_LISTED = 12
+# What NumPy, zipfile, zlib and h5py raise for bytes that make no sense.
+_DAMAGE = (
+    *(ValueError, TypeError, LookupError, ArithmeticError, RuntimeError, EOFError, OSError, StopIteration),
+    *(SyntaxError, TokenError, BadZipFile, struct.error, zlib.error),
+)
+
+
+def is_container(path: Path) -> bool:
+    return any(recognises(path) for recognises, _ in _CONTAINERS)
+
+
+def list_arrays(path: Path | str) -> dict[str, tuple[int, ...]]:
+    """The shape of each array of numbers or text, by name. Errors name the file."""
+    with naming(path):
+        return {name: stored.shape for name, stored in stored_arrays(Path(path)).items()}
+
+
+def read_array(path: Path | str, variable: str | None = None) -> np.ndarray:
+    """Not to be written to; mapped where it is stored in one uncompressed piece. Errors name the file.
+
+    `variable` may be left out where the file holds one array. MATLAB text comes as a string for each row.
+    """
+    with naming(path), refusing_damage():
+        arrays = stored_arrays(Path(path))
+        if variable is None and len(arrays) != 1:
+            raise InputError(f"it holds {listing(arrays)}. Name the array to read.")
+        return arrays[next(iter(arrays)) if variable is None else name_among(arrays, variable)].read()
+
+
+def stored_arrays(path: Path) -> dict[str, StoredArray]:
+    """Errors leave out the file's name. Read the values within `refusing_damage`."""
+    for recognises, arrays_of in _CONTAINERS:
+        if recognises(path):
+            with refusing_damage():
+                return arrays_of(path)
+    raise InputError("this is not a .npy, .npz, MATLAB or HDF5 file. Save the array as one of those.")
+
+
+def name_among(arrays: Mapping[str, StoredArray], variable: str) -> str:
+    """As in MATLAB, `s(1).rf` and `s.rf` are one array where `s` is a single struct."""
+    typed = variable.strip().lstrip("/")
+    for name in (typed, typed.replace("(1).", ".")):
+        if name in arrays:
+            return name
+    raise InputError(f"it has no array {variable!r}. It holds {listing(arrays)}.")
+
+
+def listing(arrays: Mapping[str, StoredArray]) -> str:
+    """Names and shapes for a message."""
+    listed = [f"{name} ({' x '.join(map(str, stored.shape)) or 1})" for name, stored in arrays.items()]
+    more = f" and {len(listed) - _MOST_LISTED} more" if len(listed) > _MOST_LISTED else ""
+    return ", ".join(listed[:_MOST_LISTED]) + more or "no arrays of numbers"
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except MemoryError:
+        raise InputError("its array does not fit in memory. Save it uncompressed.") from None
+    except _DAMAGE as error:
+        raise InputError(f"it is cut short or damaged ({error!s:.200}). Copy or save it again.") from None
