@@ -32,6 +32,7 @@ def main():
         workspace.load(capture, "Benchmark")
         workspace.use_model(add_model(slicer.mrmlScene, path))
 
+    compute = widget("compute")
     took = {"bare": [], "overlay": [], "drawn": []}
     for _ in range(11):
         workspace.settings.computed = False
@@ -40,8 +41,9 @@ def main():
         map_likelihood(recording, model)
         took["bare"].append(time.perf_counter() - start)
         start = time.perf_counter()
-        widget("compute").click()
-        took["overlay"].append(time.perf_counter() - start)
+        with slicer.util.RenderBlocker():
+            compute.click()
+            took["overlay"].append(time.perf_counter() - start)
         slicer.app.layoutManager().sliceWidget("Red").sliceView().forceRender()
         took["drawn"].append(time.perf_counter() - start)
         assert workspace.overlays.shown is not None

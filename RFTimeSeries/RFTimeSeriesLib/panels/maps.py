@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import qt
-import slicer
 
 from RFTimeSeriesLib.panels import views
 from RFTimeSeriesLib.panels.section import Section, choose_file, fill, group, label, row, say, text_table
@@ -95,11 +94,9 @@ class MapsSection(Section):
             self.open(Path(path))
 
     def _start(self) -> None:
-        # Otherwise the view is drawn again for each node that appears.
-        with slicer.util.RenderBlocker():
-            self.settings.computed = True
-            self.refresh()
-            views.show_overlay(self.workspace)
+        self.settings.computed = True
+        # Brings back a map that the user has taken out of the view.
+        views.show_overlay(self.workspace)
 
     def _toggle_plots(self) -> None:
         case, probe = self.workspace.case, self.settings.probe

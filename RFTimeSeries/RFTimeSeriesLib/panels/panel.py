@@ -55,16 +55,18 @@ class Panel:
         workspace = self.workspace
         if workspace.scene.IsBatchProcessing():
             return
-        try:
-            workspace.refresh()
-        finally:
-            for section in self._sections:
-                section.update()
-        # The views are touched only when there is something new for them, so the user's own choices there stand.
-        overlaid = (workspace.overlays.shown, workspace.settings.opacity)
-        if overlaid != self._overlaid:
-            self._overlaid = overlaid
-            views.show_overlay(workspace)
+        # Otherwise the view is drawn again for each node that changes.
+        with slicer.util.RenderBlocker():
+            try:
+                workspace.refresh()
+            finally:
+                for section in self._sections:
+                    section.update()
+            # The views are touched only when there is something new for them, so the user's own choices there stand.
+            overlaid = (workspace.overlays.shown, workspace.settings.opacity)
+            if overlaid != self._overlaid:
+                self._overlaid = overlaid
+                views.show_overlay(workspace)
         views.attach_plots(workspace)
         if workspace.cell_caption != self._plotted:
             self._plotted = workspace.cell_caption
