@@ -1,4 +1,4 @@
-"""Slicer's markups files, `.mrk.json`."""
+"""Slicer's markups files. `.mrk.json` is read and written; the older ones are read."""
 
 import json
 import math
@@ -13,7 +13,9 @@ from RFTimeSeriesLogic.core.placement import BoxShape, CurveShape, NeedleShape, 
 from RFTimeSeriesLogic.core.pose import LPS_RAS_FLIP, Pose
 from RFTimeSeriesLogic.core.regions import Box, Needle
 from RFTimeSeriesLogic.formats.output import staged_file
-from RFTimeSeriesLogic.formats.reading import finite_numbers, naming, parse_json
+from RFTimeSeriesLogic.formats.parts import pick
+from RFTimeSeriesLogic.formats.point_lists import parse_point_list
+from RFTimeSeriesLogic.formats.reading import finite_numbers, naming, parse_json, read_text
 
 Markup = dict[str, Any]
 
@@ -23,33 +25,46 @@ _SCHEMA = (
     "Modules/Loadable/Markups/Resources/Schema/markups-schema-v1.0.3.json#"
 )
 _REGION_TYPES = ("ROI", "Line", "ClosedCurve")
+_STATUSES = ("defined", "undefined", "preview", "missing")
 _POINTS_IN_A_SEGMENT = 10
 _BOX_THICKNESS_MM = 1.0
 
 
-def read_shape(path: Path) -> Shape:
-    """The file's one ROI, line or closed curve, in LPS mm. A point list beside a line is its target."""
-    with naming(path):
-        markups = _markups(path)
-        regions = [markup for markup in markups if markup.get("type") in _REGION_TYPES]
-        if len(regions) != 1:
-            held = ", ".join(str(markup.get("type")) for markup in markups) or "nothing"
-            raise InputError(f"it holds {held}, but a region is one ROI, Line or ClosedCurve. Save one to a file.")
+def read_shape(path: Path, name: str | None = None) -> Shape:
+    """An ROI, line or closed curve in LPS mm: the one called `name`, or the only one.
+
+    A point list beside the only line is its target. A list of two points is a needle where it is named or alone.
+    """
+    markups = _markups(path)
+    regions = [markup for markup in markups if markup.get("type") in _REGION_TYPES]
+    if name is None and len(regions) == 1:
         (markup,) = regions
-        if markup["type"] == "ROI":
-            return _box(markup)
-        points = _points(markup)
-        if markup["type"] == "ClosedCurve":
-            return CurveShape(_closed_spline(points))
-        if len(points) != 2:
-            raise InputError(f"its line has {len(points)} points. Place both ends, and save it again.")
-        return NeedleShape(points, _only_point(markups) if len(markups) > 1 else None)
+    else:
+        markup = markups[pick(_names(markups), name, "markups")]
+    kind = markup.get("type")
+    if kind == "ROI":
+        return _box(markup)
+    if kind not in (*_REGION_TYPES, "Fiducial"):
+        raise InputError(f"it holds {kind!s:.40}, but a region is an ROI, a Line or a ClosedCurve. Draw one of those.")
+    points = _points(markup)
+    if kind == "ClosedCurve":
+        return CurveShape(_closed_spline(points))
+    if len(points) == 2:
+        has_target = kind == "Line" and len(regions) == 1 and name is None and _point_lists(markups)
+        return NeedleShape(points, _target(markups, None) if has_target else None)
+    if kind == "Line":
+        raise InputError(f"its line has {len(points)} points. Place both ends, and save it again.")
+    if len(points) == 1:
+        raise InputError("it holds one point, which is a target. Give it as the target, and a needle as the region.")
+    raise InputError(
+        f"it holds {len(points)} points, but a needle is two and a target is one. "
+        "For an outline, copy them to a closed curve in Slicer, and save that as .mrk.json."
+    )
 
 
-def read_point(path: Path) -> np.ndarray:
-    """The one point of the file's point list, (3,) LPS mm."""
-    with naming(path):
-        return _only_point(_markups(path))
+def read_point(path: Path, name: str | None = None) -> np.ndarray:
+    """(3,) LPS mm of the point with this label or number, or in the list of this name, or else of the only point."""
+    return _target(_markups(path), name)
 
 
 def write_markups(path: Path | str, region: Box | Needle, pose: Pose) -> None:
@@ -79,8 +94,16 @@ def _markup(kind: str, points_lps: np.ndarray) -> Markup:
 
 
 def _markups(path: Path) -> list[Markup]:
-    document = parse_json(path.read_bytes())
+    text = read_text(path)
+    if not text.lstrip().startswith(("{", "[")):
+        return [parse_point_list(text)]
+    document = parse_json(text)
     return _objects(document.get("markups") if isinstance(document, dict) else None, "markups")
+
+
+def _names(markups: list[Markup]) -> list[tuple[str, ...]]:
+    """Slicer reads a name but writes none, so a markup also goes by its type and its number."""
+    return [(str(each.get("name", "")), str(each.get("type")), str(n)) for n, each in enumerate(markups, start=1)]
 
 
 def _objects(values: Any, name: str) -> list[dict[str, Any]]:
@@ -94,24 +117,35 @@ def _lps_from_file(markup: Markup) -> np.ndarray:
     system, units = markup.get("coordinateSystem", "LPS"), markup.get("coordinateUnits", "mm")
     if system not in ("LPS", "RAS"):
         raise InputError(f"its coordinateSystem is {system!r}. It must be LPS or RAS.")
-    if (units[:1] if isinstance(units, list) else [units]) != ["mm"]:
+    if (units[:1] if isinstance(units, list) else [units]) not in (["mm"], [""]):
         raise InputError(f"its coordinateUnits are {units!r}. Save it from a scene whose lengths are in mm.")
     return LPS_RAS_FLIP[:3, :3] if system == "RAS" else np.eye(3)
 
 
+def _placed(markup: Markup) -> list[dict[str, Any]]:
+    points = _objects(markup.get("controlPoints", []), "controlPoints")
+    statuses = [point.get("positionStatus", "defined") for point in points]
+    if unknown := [status for status in statuses if status not in _STATUSES]:
+        raise InputError(f"a point's status is {unknown[0]!r:.40}, which Slicer does not write. Save it again.")
+    return [point for point, status in zip(points, statuses, strict=True) if status == "defined"]
+
+
 def _points(markup: Markup) -> np.ndarray:
     """(n, 3) LPS mm of the control points that have been placed."""
-    points = _objects(markup.get("controlPoints", []), "controlPoints")
-    placed = [point for point in points if point.get("positionStatus", "defined") == "defined"]
-    positions = [finite_numbers(point.get("position"), (3,), "a point's position") for point in placed]
+    positions = [finite_numbers(point.get("position"), (3,), "a point's position") for point in _placed(markup)]
     return np.reshape(positions, (-1, 3)) @ _lps_from_file(markup)
 
 
-def _only_point(markups: list[Markup]) -> np.ndarray:
-    points = [point for markup in markups if markup.get("type") == "Fiducial" for point in _points(markup)]
-    if len(points) != 1:
-        raise InputError(f"a target is a point list with one point, but it has {len(points)} such points. Keep one.")
-    return points[0]
+def _point_lists(markups: list[Markup]) -> list[Markup]:
+    return [markup for markup in markups if markup.get("type") == "Fiducial"]
+
+
+def _target(markups: list[Markup], name: str | None) -> np.ndarray:
+    lists = _point_lists(markups)
+    points = [point for markup in lists for point in _points(markup)]
+    labels = [(str(point.get("label", "")), str(each.get("name", ""))) for each in lists for point in _placed(each)]
+    with naming("a target is one point of a point list"):
+        return points[pick([(*own, str(n)) for n, own in enumerate(labels, start=1)], name, "points")]
 
 
 def _box(markup: Markup) -> BoxShape:

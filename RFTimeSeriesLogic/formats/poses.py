@@ -6,7 +6,7 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.pose import Pose
-from RFTimeSeriesLogic.formats.reading import finite_numbers, first_bytes, naming, parse_json
+from RFTimeSeriesLogic.formats.reading import finite_numbers, first_bytes, naming, parse_json, read_text
 
 
 def read_pose(path: Path | str) -> Pose:
@@ -18,7 +18,7 @@ def read_pose(path: Path | str) -> Pose:
     with naming(path):
         if path.suffix.lower() != ".json":
             return Pose(_itk_matrix(path))
-        rows = parse_json(path.read_bytes())
+        rows = parse_json(read_text(path))
         return Pose(finite_numbers(rows.get("pose") if isinstance(rows, dict) else rows, (4, 4), "the pose"))
 
 

@@ -1,17 +1,18 @@
-"""Regions as users give them: a few words, a markups file or a label map."""
+"""Regions as users give them: a few words, a markups file, a label map or a mask on the RF grid."""
 
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.core.placement import NeedleShape, Placement, Shape, VoxelShape
+from RFTimeSeriesLogic.core.placement import NeedleShape, Placement, Shape
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.regions import Box, Needle, Point
-from RFTimeSeriesLogic.formats.label_maps import read_label_map
+from RFTimeSeriesLogic.core.regions import Box, Mask, Needle, Point
+from RFTimeSeriesLogic.formats.arrays import is_container
+from RFTimeSeriesLogic.formats.label_maps import is_image, read_label_map
 from RFTimeSeriesLogic.formats.markups import read_point, read_shape, write_markups
+from RFTimeSeriesLogic.formats.parts import is_file, split_part
 from RFTimeSeriesLogic.formats.reading import finite_numbers, naming
+from RFTimeSeriesLogic.formats.rf_masks import on_rf_grid, read_array_mask, rf_mask, split_axes
 
 __all__ = ["read_region", "region_file", "write_markups"]
 
@@ -24,36 +25,42 @@ def read_region(
     """A region in the recording's plane.
 
     Args:
-        text_or_path: `box X0 Z0 X1 Z1` or `needle X0 Z0 X1 Z1` in plane mm, or a `.mrk.json` or label map, which lies
-            in the ultrasound space and meets the plane at the recording's pose.
-        target: Where along a needle its cells are centred: `X Z` in plane mm, or a `.mrk.json` with one point.
+        text_or_path: `box X0 Z0 X1 Z1` or `needle X0 Z0 X1 Z1` in plane mm, or a file, with `#NAME` after it
+            to pick one of its parts. Markups and label maps lie in the ultrasound space and meet the plane at the
+            recording's pose; a mask with a value for each RF sample needs no pose.
+        target: Where along a needle its cells are centred: `X Z` in plane mm, or a point of a markups file.
         base: The folder that relative paths start from; by default the working folder.
     """
     target_xz = None if target is None else _target(target, recording, base)
-    path = region_file(text_or_path, base)
-    if path is None:
+    if region_file(text_or_path, base) is None:
         with naming(f"The region {text_or_path!r}"):
             return Placement(_typed_region(str(text_or_path), target_xz), 0.0)
-    shape: Shape = read_shape(path) if _is_markups(path) else read_label_map(path)
+    path, name = split_part(text_or_path, base)
     with naming(path):
-        if isinstance(shape, VoxelShape):
-            _check_is_in_millimetres(shape, recording)
+        shape = _read_file(path, name, recording)
         if target_xz is not None:
             if not isinstance(shape, NeedleShape):
                 raise InputError(_ONLY_NEEDLES)
             shape = replace(shape, target=recording.pose.lps_from_plane(target_xz))
-        return shape.place(recording.pose)
+        return Placement(shape, 0.0) if isinstance(shape, Mask) else shape.place(recording.pose)
 
 
 def region_file(text_or_path: Path | str, base: Path | None = None) -> Path | None:
-    """The file that a region or a target names; None where it is given in words and numbers."""
-    path = (base or Path()) / text_or_path
-    # No number ends in an extension that starts with a letter, and every region file does.
-    return path if isinstance(text_or_path, Path) or path.suffix[1:2].isalpha() else None
+    """The file that a region or a target names, without any `#NAME`; None where it is given in words and numbers."""
+    path, _ = split_part(text_or_path, base)
+    # No number ends in an extension that starts with a letter.
+    return path if isinstance(text_or_path, Path) or is_file(path) or path.suffix[1:2].isalpha() else None
 
 
-def _is_markups(path: Path) -> bool:
-    return path.suffix.lower() == ".json"
+def _read_file(path: Path, name: str | None, recording: Recording) -> Shape | Mask:
+    part, axes = split_axes(name)
+    if is_container(path):
+        return read_array_mask(path, part, axes, recording)
+    if not is_image(path):
+        return read_shape(path, name)
+    image = read_label_map(path, part)
+    samples = on_rf_grid(image, axes, recording)
+    return image if samples is None else rf_mask(samples, axes, recording)
 
 
 def _typed_region(text: str, target_xz: Point | None) -> Box | Needle:
@@ -69,15 +76,10 @@ def _typed_region(text: str, target_xz: Point | None) -> Box | Needle:
 
 
 def _target(text_or_path: Path | str, recording: Recording, base: Path | None) -> Point:
-    if (path := region_file(text_or_path, base)) is not None:
-        x, z, _ = recording.pose.plane_from_lps(read_point(path)).tolist()
+    if region_file(text_or_path, base) is not None:
+        path, name = split_part(text_or_path, base)
+        with naming(path):
+            x, z, _ = recording.pose.plane_from_lps(read_point(path, name)).tolist()
     else:
         x, z = finite_numbers(str(text_or_path).split(), (2,), "The target, X Z in mm with a space between,").tolist()
     return (x, z)
-
-
-def _check_is_in_millimetres(mask: VoxelShape, recording: Recording) -> None:
-    """A mask of lines and samples, if its indices were taken for mm, would mark other tissue."""
-    sized_as_frame = sorted(mask.inside.shape[1:]) == sorted(recording.capture.samples.shape[1:])
-    if sized_as_frame and np.allclose(np.linalg.norm(mask.lps_from_voxel[:3, :2], axis=0), 1):
-        raise InputError("it has a voxel for each RF sample and no spacing in mm. Draw it on the B-mode image instead.")

@@ -153,7 +153,7 @@ ROI = {"type": "ROI", "center": [0, 9, 0], "size": [4, 4, 2], "orientation": [1,
         ([ROI | {"insideOut": True}], "inside out"),
         ([ROI | {"orientation": [0] * 9}], "no rotation"),
         ([ROI | {"size": None}], "size"),
-        ([ROI, ROI], "ROI, ROI"),
+        ([ROI, ROI], r"ROI \(or 1\), ROI \(or 2\)"),
         ([markup("Curve", *LINE)], "holds Curve"),
         ([markup("Line", LINE[0])], "1 points"),
         ([markup("ClosedCurve", *LINE)], "at least three"),
@@ -186,11 +186,12 @@ def test_a_label_map_is_cut_through_physical_space(tmp_path, tilted_pose, name):
     [
         (np.eye(9) + 2 * np.eye(9, k=1), "values 1, 2"),
         (np.zeros((9, 9)), "empty"),
-        (np.ones((60, 200)), "each RF sample"),
+        (np.ones((60, 201)), "60 lines of 200 samples"),
+        (np.eye(9) - np.eye(9, k=1), "whole numbers"),
     ],
 )
 def test_a_label_map_that_gives_no_sure_region_is_refused(tmp_path, labels, cause):
-    sitk.WriteImage(sitk.GetImageFromArray(labels.astype(np.uint8)), tmp_path / "a.nrrd")
+    sitk.WriteImage(sitk.GetImageFromArray(labels.astype(np.int8)), tmp_path / "a.nrrd")
     with pytest.raises(InputError, match=rf"a\.nrrd: .*{cause}"):
         read_region(tmp_path / "a.nrrd", RECORDING)
 

@@ -1,0 +1,47 @@
+"""`FILE#NAME`: one part of a file that holds several."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from RFTimeSeriesLogic.core.errors import InputError
+
+_MOST_LISTED = 12
+_AFTER_EXTENSION = re.compile(r"(.*?\.[A-Za-z]\w*)#([^/\\]*)", re.DOTALL)
+
+
+def is_file(text_or_path: Path | str) -> bool:
+    """Unlike `Path.is_file`, it does not raise for words that are too long to be a path."""
+    return os.path.isfile(text_or_path)  # noqa: PTH113
+
+
+def split_part(text_or_path: Path | str, base: Path | None = None) -> tuple[Path, str | None]:
+    """The path, and the name after it. Either may contain `#`: the longest path that exists counts."""
+    text, folder = str(text_or_path), base or Path()
+    for end in [len(text), *(mark.start() for mark in reversed(list(re.finditer("#", text))))]:
+        if is_file(folder / text[:end]):
+            return folder / text[:end], text[end + 1 :].strip() or None
+    absent = _AFTER_EXTENSION.fullmatch(text)
+    return (folder / absent[1], absent[2]) if absent else (folder / text, None)
+
+
+def pick(names: Sequence[Sequence[str]], wanted: str | None, plural: str) -> int:
+    """The index of the part called `wanted`, or of the only part. Each part has its names, the most telling first."""
+    if not names:
+        raise InputError(f"it holds no {plural}. Draw the region, and save it again.")
+    if wanted is None and len(names) == 1:
+        return 0
+    ranks = {index: list(own).index(wanted) for index, own in enumerate(names) if wanted in own}
+    best = [index for index, rank in ranks.items() if rank == min(ranks.values())]
+    if len(best) == 1:
+        return best[0]
+    listed = ", ".join(_described(own) for own in names[:_MOST_LISTED])
+    listed += f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    cause = "" if wanted is None else f"{'several' if best else 'none'} of its {plural} go by the name {wanted!r}; "
+    raise InputError(f"{cause}it holds the {plural} {listed}. Pick one by writing #NAME after the file's name.")
+
+
+def _described(names: Sequence[str]) -> str:
+    first, *others = [f"{name:.60}" for name in dict.fromkeys(names) if name] or ["?"]
+    return f"{first} (or {' or '.join(others)})" if others else first
