@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from RFTimeSeriesLogic.core.errors import InputError
 
 
@@ -20,10 +22,16 @@ class Limit:
 SAMPLE_BYTES = Limit(1 << 38, "bytes of samples")
 UNPACKED_BYTES = Limit(1 << 34, "bytes once unpacked", "If the file is not damaged, save it uncompressed.")
 HEADER_BYTES = Limit(1 << 26, "or more bytes of header")
+HEADER_LINES = Limit(1 << 21, "lines of header")
+SETTINGS_BYTES = Limit(1 << 23, "bytes of scanner settings")
 FRAMES = Limit(1 << 22, "frames")
+AXES = Limit(16, "axes", "Save the frames as a plain array.")
+LZO_BLOCK_BYTES = Limit(1 << 20, "bytes in one compressed block", "Unpack it with lzop -d, and open the result.")
 ARCHIVE_MEMBERS = Limit(1 << 12, "or more members", "Save one recording to a file.")
 # Deflate cannot do better than this, and LZO does less.
 MOST_EXPANSION = 1032
+# Formats with no magic number are not recognised beyond this.
+MOST_LINES_OR_SAMPLES = 1 << 17
 
 
 def check_expansion(packed_bytes: int, unpacked_bytes: int) -> None:
@@ -31,3 +39,12 @@ def check_expansion(packed_bytes: int, unpacked_bytes: int) -> None:
     if unpacked_bytes > packed_bytes * MOST_EXPANSION:
         raise InputError(f"{packed_bytes:,} compressed bytes cannot hold {unpacked_bytes:,}. Copy it again.")
     UNPACKED_BYTES.check(unpacked_bytes)
+
+
+def room_to_unpack(packed_bytes: int, unpacked_bytes: int) -> np.ndarray:
+    """Unfilled uint8, once the claim has passed `check_expansion`."""
+    check_expansion(packed_bytes, unpacked_bytes)
+    try:
+        return np.empty(unpacked_bytes, np.uint8)
+    except MemoryError:
+        raise InputError(f"its {unpacked_bytes:,} bytes do not fit in memory. Save it uncompressed.") from None

@@ -10,6 +10,7 @@ from RFTimeSeriesLogic.formats.payload import ImageHeader, header_lines, whole_n
 from RFTimeSeriesLogic.formats.reading import first_bytes
 
 _FIRST_FIELD = re.compile(rb"^(ObjectType|NDims)\s*=", re.MULTILINE)
+_LAST_FIELD = re.compile(rb"ElementDataFile[ \t]{0,80}=[^\n]{0,4096}\n")
 _TYPES = {
     "MET_CHAR": "i1",
     "MET_UCHAR": "u1",
@@ -59,15 +60,10 @@ def read_metaimage_header(path: Path) -> ImageHeader:
 
 def _fields(path: Path) -> tuple[dict[str, str], int]:
     """The fields, and the header's length in bytes."""
-    fields = {}
-    with path.open("rb") as file:
-        for line in header_lines(file):
-            key, _, value = line.partition("=")
-            fields[key.strip()] = value.strip()
-            if "ElementDataFile" in fields:
-                return fields, file.tell()
-            if "\0" in line:
-                break
+    lines, end = header_lines(path, _LAST_FIELD)
+    fields = {key.strip(): value.strip() for key, _, value in (line.partition("=") for line in lines if line)}
+    if "ElementDataFile" in fields:
+        return fields, end
     raise InputError("its header ends before ElementDataFile, so it is cut short or damaged. Copy it again.")
 
 

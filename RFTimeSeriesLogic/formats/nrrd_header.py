@@ -27,6 +27,7 @@ _TYPE_NAMES = {
 _TYPES = {name: code for code, names in _TYPE_NAMES.items() for name in names}
 _NEAREST_TYPE = {"b1": "u1", "f2": "f4", "f16": "f8"}
 _ENTRY = re.compile(r"(.+?)(:=|: )(.*)")
+_BLANK_LINE = re.compile(rb"\n\r?\n")
 _ALIGNMENT_BYTES = 16
 
 
@@ -93,15 +94,13 @@ def nrrd_header_bytes(
 
 def _fields(path: Path) -> tuple[dict[str, str], int]:
     """The fields, and the header's length in bytes."""
+    lines, end = header_lines(path, _BLANK_LINE)
     fields = {}
-    with path.open("rb") as file:
-        for line in header_lines(file):
-            if not line or "\0" in line:
-                break
-            if not line.startswith("#") and (entry := _ENTRY.match(line)):
-                key, separator, value = entry.groups()
-                fields[key] = (_unescaped(value) if separator == ":=" else value).strip()
-        return fields, file.tell()
+    for line in lines:
+        if not line.startswith("#") and (entry := _ENTRY.match(line)):
+            key, separator, value = entry.groups()
+            fields[key] = (_unescaped(value) if separator == ":=" else value).strip()
+    return fields, end
 
 
 def _escaped(text: str) -> str:

@@ -1,6 +1,7 @@
 """The samples that follow a header: mapped where they are raw, and unpacked where they are compressed."""
 
 import math
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,10 +11,10 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.formats import limits
+from RFTimeSeriesLogic.formats.reading import first_bytes
 
 _CHUNK_BYTES = 1 << 20
-_LONGEST_LINE_BYTES = 1 << 24
-_MOST_DEFLATE_RATIO = 1032
 _ZLIB_OR_GZIP = zlib.MAX_WBITS | 32
 # Some writers end the file with a line break.
 _SPARE_BYTES = 2
@@ -38,10 +39,16 @@ class ImageHeader:
     offset: int
     compressed: bool
 
+    def __post_init__(self) -> None:
+        limits.AXES.check(len(self.shape))
+
     def read_array(self) -> np.ndarray:
         """Read-only, of `shape`."""
         if 0 in self.shape:
             raise InputError(f"it holds no samples: its sizes are {self.shape[::-1]}. Record it again.")
+        limits.SAMPLE_BYTES.check(self._bytes)
+        if len(self.shape) > 2:
+            limits.FRAMES.check(self.shape[self.kinds.index("list") % len(self.shape) if "list" in self.kinds else 0])
         present = max(self.data_path.stat().st_size - self.offset, 0)
         if self.compressed:
             return self._unpacked(present)
@@ -63,11 +70,8 @@ class ImageHeader:
             raise cut_short(present * self.shape[0] // self._bytes, self.shape[0])
 
     def _unpacked(self, packed_bytes: int) -> np.ndarray:
-        if self._bytes > packed_bytes * _MOST_DEFLATE_RATIO:
-            raise InputError(f"{packed_bytes:,} compressed bytes cannot hold {self._bytes:,}. Copy it again.")
-        filled = 0
+        unpacked, filled = limits.room_to_unpack(packed_bytes, self._bytes), 0
         try:
-            unpacked = np.empty(self._bytes, np.uint8)
             with self.data_path.open("rb") as file:
                 file.seek(self.offset)
                 for piece in _inflated(file):
@@ -77,8 +81,6 @@ class ImageHeader:
                     filled += len(piece)
         except zlib.error as error:
             raise InputError(f"its compressed samples are damaged ({error}). Copy it again.") from None
-        except MemoryError:
-            raise InputError(f"its {self._bytes:,} bytes do not fit in memory. Save it uncompressed.") from None
         self._check_size(filled)
         unpacked.flags.writeable = False
         return unpacked.view(self.dtype).reshape(self.shape)
@@ -88,10 +90,17 @@ def cut_short(whole_frames: int, promised: int) -> InputError:
     return InputError(f"it is cut short: {whole_frames} of its {promised} frames are whole. Copy or export it again.")
 
 
-def header_lines(file: BinaryIO) -> Iterator[str]:
-    """Lines without their ends. The file's position stays just after the line last given."""
-    while line := file.readline(_LONGEST_LINE_BYTES):
-        yield line.decode(errors="replace").rstrip("\r\n")
+def header_lines(path: Path, end: re.Pattern[bytes]) -> tuple[list[str], int]:
+    """The lines up to the first match of `end`, the first binary data or the file's end, and their length in bytes."""
+    for size in (1 << 14, 1 << 20, limits.HEADER_BYTES.most + 1):
+        head = first_bytes(path, size).partition(b"\0")[0]
+        if found := end.search(head):
+            head = head[: found.end()]
+        if found or len(head) < size:
+            break
+    limits.HEADER_BYTES.check(len(head))
+    limits.HEADER_LINES.check(head.count(b"\n"))
+    return [line.rstrip("\r") for line in head.decode(errors="replace").split("\n")], len(head)
 
 
 def whole_numbers(fields: dict[str, str], key: str, default: str = "") -> tuple[int, ...]:

@@ -8,18 +8,22 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.formats import limits
+from RFTimeSeriesLogic.formats.line_arrays import LineArray
 from RFTimeSeriesLogic.formats.metadata import Contents, Metadata
 from RFTimeSeriesLogic.formats.payload import cut_short
 from RFTimeSeriesLogic.formats.reading import first_bytes
+from RFTimeSeriesLogic.formats.timestamps import frame_rate_hz
 
 NAME = "Ultrasonix RF"
 
-# The skipped bytes are the corners of the on-screen image, the probe's number, and an ensemble size.
-_LAYOUT = struct.Struct("<5i36x4i4x")
+# The skipped bytes are the corners of the on-screen image and an ensemble size.
+_LAYOUT = struct.Struct("<5i32x5i4x")
 _SAMPLE = np.dtype("<i2")
 _TAG_BYTES = 4
-_MOST_LINES_OR_SAMPLES = 1 << 17
-_RF, _M_MODE_RF = 16, 1 << 21
+_RF, _TIMESTAMPS, _M_MODE_RF = 16, 1 << 19, 1 << 21
+_TICK_S = 25e-9
+_RATE_AGREEMENT = 0.05
 _OTHER_KINDS = {
     2: "B-mode before scan conversion",
     4: "B-mode",
@@ -27,6 +31,23 @@ _OTHER_KINDS = {
     32: "M-mode brightness",
     128: "pulsed Doppler data",
     512: "colour Doppler data",
+    _TIMESTAMPS: "timestamps",
+}
+# By the header's probe number. Phased arrays are left out, since the header does not give their sector's angle.
+_PROBES = {
+    0: LineArray("4DL14-5/38", 128, 0.3),
+    1: LineArray("LAP9-4/38", 128, 0.3),
+    2: LineArray("L14-5/38", 128, 0.3),
+    3: LineArray("HST15-8", 128, 0.2),
+    5: LineArray("C5-2/60", 128, 0.5, 60),
+    7: LineArray("L14-5W/60", 128, 0.46),
+    8: LineArray("EC9-5/10", 128, 0.205, 10),
+    10: LineArray("C5-2/60", 128, 0.468, 60.738),
+    11: LineArray("L9-4/38", 128, 0.3),
+    12: LineArray("BPL9-5/55", 128, 0.429),
+    13: LineArray("BPC8-4/10", 128, 0.205, 10),
+    15: LineArray("4DC7-3/40", 128, 0.425, 39.8),
+    16: LineArray("m4DC7-3/40", 128, 0.425, 39.8),
 }
 
 
@@ -36,6 +57,7 @@ class _Header(NamedTuple):
     lines: int
     samples: int
     bits: int
+    probe: int
     transmit_hz: int
     sampling_hz: int
     frame_rate_hz: int
@@ -47,8 +69,8 @@ def recognises(path: Path) -> bool:
     if path.stat().st_size < _LAYOUT.size:
         return False
     header = _header(path)
-    sized = all(0 < size <= _MOST_LINES_OR_SAMPLES for size in (header.lines, header.samples))
-    return sized and header.kind.bit_count() == 1 and header.bits in (8, 16, 32) and min(header) >= 0
+    sized = all(0 < size <= limits.MOST_LINES_OR_SAMPLES for size in (header.lines, header.samples))
+    return sized and header.kind.bit_count() == 1 and header.bits in (8, 16, 32) and min(header._replace(probe=0)) >= 0
 
 
 def holds_rf(path: Path) -> bool:
@@ -72,12 +94,41 @@ def read(path: Path) -> Contents:
             f"It holds {header.lines} of {header.line_density} lines and does not say which. They are taken as centred "
             "unless lateral_offset_mm or angle_offset_deg is stated."
         )
+    times_s = None
+    if (stamps := path.with_suffix(".t")).is_file() and (times_s := _frame_times_s(stamps, header)) is None:
+        notes.append(f"{stamps.name} does not match its frames or their rate, so those timestamps are not used.")
     acquisition = Acquisition(
         sampling_frequency_mhz=header.sampling_hz / 1e6 or None,
         center_frequency_mhz=header.transmit_hz / 1e6 or None,
-        frame_rate_hz=header.frame_rate_hz or None,
+        frame_rate_hz=(header.frame_rate_hz or None) if times_s is None else None,
     )
-    return Contents(samples, Metadata(acquisition), tuple(notes))
+    return Contents(samples, Metadata(acquisition, times_s), tuple(notes), _presets(header))
+
+
+def _presets(header: _Header) -> dict[str, Acquisition]:
+    """The line density is the number of lines across the whole array. A narrower window is taken as centred."""
+    probe = _PROBES.get(header.probe)
+    if probe is None or header.kind != _RF or header.lines > header.line_density:
+        return {}
+    middle, reach = (probe.elements - 1) / 2, (header.lines - 1) / 2 * probe.elements / header.line_density
+    return probe.preset(middle - reach, middle + reach, header.lines)
+
+
+def _frame_times_s(path: Path, rf: _Header) -> np.ndarray | None:
+    """From a `.t` file, whose frames are uint32 clock ticks. None unless its size and rate fit the recording's."""
+    size = path.stat().st_size
+    if size < _LAYOUT.size or rf.frames < 2:
+        return None
+    header = _header(path)
+    fits = header.lines > 0 and size == _LAYOUT.size + 4 * header.frames * header.lines
+    if header.kind != _TIMESTAMPS or header.frames != rf.frames or not fits:
+        return None
+    # Unsigned differences stay right when the counter wraps, every 107 s.
+    ticks = np.diff(np.memmap(path, "<u4", "r", _LAYOUT.size)[:: header.lines])
+    times_s = np.r_[0, np.cumsum(ticks, dtype=float)] * _TICK_S
+    rate_hz = frame_rate_hz(times_s) if ticks.all() else None
+    # The header's rate is in whole hertz.
+    return times_s if rate_hz and abs(rate_hz - rf.frame_rate_hz) <= 1 + _RATE_AGREEMENT * rate_hz else None
 
 
 def _header(path: Path) -> _Header:
@@ -89,6 +140,8 @@ def _mapped_frames(path: Path, header: _Header) -> np.ndarray:
     if header.bits != 8 * _SAMPLE.itemsize or header.frames == 0:
         raise InputError(f"its header gives {header.frames} frames of {header.bits}-bit RF. Export 16-bit RF again.")
     frame_bytes = header.lines * header.samples * _SAMPLE.itemsize
+    limits.FRAMES.check(header.frames)
+    limits.SAMPLE_BYTES.check(header.frames * frame_bytes)
     present = path.stat().st_size - _LAYOUT.size
     untagged, tagged = header.frames * frame_bytes, header.frames * (frame_bytes + _TAG_BYTES)
     if present < untagged:

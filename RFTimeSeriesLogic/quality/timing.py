@@ -1,35 +1,125 @@
-"""Whether frames are evenly spaced in time, as every spectrum assumes."""
+"""Whether frames are evenly spaced in time, as every spectrum assumes. docs/scanners.md justifies the tolerances."""
+
+import heapq
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.quality.stalls import stalled_frames
 
-# A dropped frame doubles an interval and a repeated one empties it. Clocks jitter by less than this share of one.
-_JITTER = 0.4
+# In usual intervals. Beyond this, an interval is nearer to a dropped or repeated frame than to an ordinary one.
+_ODD_INTERVAL = 0.5
+# The root mean square error of a frame's time, in intervals.
+_JITTER = 0.1
+# A busy computer stamps the odd frame late, though the scanner took it on time.
+_MOST_STRAY_STAMPS = 0.05
+_SHORTEST_STRAY_INTERVAL = 0.1
+# The rate is fitted over enough frames for jitter to average out.
+_RATE_FRAMES = 17
+_RATE_CHANGE = 0.05
+
+
+class _Fault(NamedTuple):
+    """`starts` are the positions, within the frames that were checked, at which a new run must begin."""
+
+    cause: str
+    starts: np.ndarray
 
 
 def require_even_frames(recording: Recording) -> None:
     """Raise `InputError`, naming the longest run of frames that would do, unless all are valid and evenly spaced."""
-    valid = recording.valid_frames
-    steady = valid[:-1] & valid[1:]
-    cause = f"frame {recording.frames[np.argmin(valid)]} is marked invalid"
-    if (times := recording.frame_times_s) is not None and steady.any():
-        intervals = np.diff(times)
-        usual = np.median(intervals[steady])
-        steady &= np.abs(intervals - usual) < _JITTER * usual
-        if valid.all():
-            odd = int(np.argmin(steady))
-            cause = (
-                f"frame {recording.frames[odd + 1]} comes {1e3 * intervals[odd]:.3g} ms after the one before, "
-                f"where {1e3 * usual:.3g} ms is usual"
-            )
-    if steady.all():
+    frames = _Frames(recording)
+    if (fault := frames.fault(0, len(recording.frames))) is None:
         return
-    breaks = np.r_[0, np.flatnonzero(~steady) + 1, len(valid)]
-    longest = int(np.diff(breaks).argmax())
-    run = recording.frames[breaks[longest] : breaks[longest + 1]]
-    raise InputError(
-        f"{recording.source}: {cause}, which would distort the spectra. "
-        f"The longest even run is {len(run)} frames; choose it with --frames {run.start}:{run[-1] + 1}."
+    run = recording.frames[frames.longest_run()]
+    mend = "No two frames in a row are usable, so record it again."
+    if len(run) > 1:
+        mend = (
+            f"The longest even run is {len(run)} frames from frame {run.start}. Choose it with --frames "
+            f"{run.start}:{run[-1] + 1}, or in Slicer with First frame {run.start} and How many {len(run)}."
+        )
+    raise InputError(f"{recording.source}: {fault.cause}, which would distort the spectra. {mend}")
+
+
+class _Frames:
+    def __init__(self, recording: Recording) -> None:
+        self._numbers, self._times_s = recording.frames, recording.frame_times_s
+        repeated, blank = stalled_frames(recording)
+        self._unusable = {"is marked invalid": ~recording.valid_frames, "is blank": blank}
+        self._repeated = repeated
+
+    def fault(self, start: int, stop: int) -> _Fault | None:
+        numbers = self._numbers[start:stop]
+        if len(numbers) < 2:
+            return None
+        for state, flags in self._unusable.items():
+            if (bad := np.flatnonzero(flags[start:stop])).size:
+                return _Fault(f"frame {numbers[bad[0]]} {state}", np.r_[bad, bad + 1])
+        if (bad := 1 + np.flatnonzero(self._repeated[start + 1 : stop])).size:
+            return _Fault(f"frame {numbers[bad[0]]} repeats the one before", bad)
+        if self._times_s is None:
+            return None
+        times_s = _without_strays(self._times_s[start:stop] - self._times_s[start])
+        return _odd_interval(times_s, numbers) or _rate_change(times_s, numbers) or _jitter(times_s)
+
+    def longest_run(self) -> slice:
+        """Each piece is checked as if it had been chosen, since its usual interval may differ from the whole's."""
+        pieces = [(-len(self._numbers), 0, len(self._numbers))]
+        while True:
+            _, start, stop = heapq.heappop(pieces)
+            if (fault := self.fault(start, stop)) is None:
+                return slice(start, stop)
+            edges = np.union1d(start + fault.starts, [start, stop]).tolist()
+            for first, last in pairwise(edges):
+                heapq.heappush(pieces, (first - last, first, last))
+
+
+def _without_strays(times_s: np.ndarray) -> np.ndarray:
+    """With each stamp that is out of place, while its two neighbours are in place, put midway between them."""
+    intervals = np.diff(times_s)
+    usual = np.median(intervals)
+    odd = np.abs(intervals - usual) >= _ODD_INTERVAL * usual
+    before, after = intervals[:-1], intervals[1:]
+    stray = (odd[:-1] | odd[1:]) & (np.abs(before + after - 2 * usual) < _ODD_INTERVAL * usual)
+    stray &= np.minimum(before, after) > _SHORTEST_STRAY_INTERVAL * usual
+    if np.count_nonzero(stray) > _MOST_STRAY_STAMPS * len(times_s):
+        return times_s
+    return np.r_[times_s[0], np.where(stray, (times_s[:-2] + times_s[2:]) / 2, times_s[1:-1]), times_s[-1]]
+
+
+def _odd_interval(times_s: np.ndarray, numbers: range) -> _Fault | None:
+    intervals_ms = 1e3 * np.diff(times_s)
+    usual_ms = np.quantile(intervals_ms[intervals_ms > 0], 0.5, method="lower") if intervals_ms.max() > 0 else 0.0
+    odd = np.flatnonzero(np.abs(intervals_ms - usual_ms) >= _ODD_INTERVAL * usual_ms)
+    if not odd.size:
+        return None
+    late = f"frame {numbers[odd[0] + 1]} comes {intervals_ms[odd[0]]:.3g} ms after the one before"
+    return _Fault(f"{late}, where {usual_ms:.3g} ms is usual", odd + 1)
+
+
+def _rate_change(times_s: np.ndarray, numbers: range) -> _Fault | None:
+    if len(times_s) <= _RATE_FRAMES:
+        return None
+    ramp = np.arange(_RATE_FRAMES) - _RATE_FRAMES // 2
+    rates_hz = (ramp @ ramp) / np.correlate(times_s, ramp)
+    if rates_hz.max() <= (1 + _RATE_CHANGE) * rates_hz.min():
+        return None
+    off_course = np.abs(times_s - np.linspace(times_s[0], times_s[-1], len(times_s)))
+    turn = 1 + int(off_course[1:-1].argmax())
+    cause = (
+        f"the frame rate varies from {rates_hz.min():.4g} to {rates_hz.max():.4g} Hz, turning at frame {numbers[turn]}"
     )
+    return _Fault(cause, np.array([turn]))
+
+
+def _jitter(times_s: np.ndarray) -> _Fault | None:
+    intervals_ms = 1e3 * np.diff(times_s)
+    # An interval carries the errors of two frames.
+    jitter_ms, usual_ms = intervals_ms.std() / np.sqrt(2), intervals_ms.mean()
+    if jitter_ms <= _JITTER * usual_ms:
+        return None
+    worst = np.abs(intervals_ms - usual_ms).argmax()
+    return _Fault(f"the frames' times jitter by {jitter_ms:.2g} ms in every {usual_ms:.3g} ms", np.array([worst + 1]))

@@ -98,7 +98,10 @@ def test_a_short_sequence_says_how_many_frames_are_whole(tmp_path, rf, compresse
 
 
 @pytest.mark.parametrize("compressed", [False, True])
-@pytest.mark.parametrize(("sizes", "cause"), [(b"60 4 5", "more than"), (b"64000 4000 5000", "cut short|cannot hold")])
+@pytest.mark.parametrize(
+    ("sizes", "cause"),
+    [(b"60 4 5", "more than"), (b"6400 400 5000", "cut short|cannot hold"), (b"64000 4000 5000", "limit is")],
+)
 def test_sizes_that_do_not_match_the_samples_are_refused(tmp_path, rf, compressed, sizes, cause):
     path = write_plus(tmp_path / "a.mha", rf, compressed=compressed)
     path.write_bytes(path.read_bytes().replace(b"64 4 5", sizes))
