@@ -8,7 +8,8 @@ from RFTimeSeriesLogic.cli.progress import progress_bar
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("cohort", type=Path, metavar="COHORT", help="a table of patient, recording, label and region")
+    meaning = "a CSV or Excel table of patient, recording, label and region; a folder of biopsy cores; or OASBUD.mat"
+    parser.add_argument("cohort", type=Path, metavar="COHORT", help=meaning)
     parser.add_argument("--out", type=options.file_ending_in(".rfmodel"), required=True, metavar="MODEL.rfmodel")
     parser.add_argument("--recipe", default="default", metavar="NAME_OR_FILE")
     parser.add_argument(
@@ -26,6 +27,8 @@ def run(arguments: Namespace) -> None:
     from RFTimeSeriesLogic.studies.training import train_model
 
     cohort = read_cohort(arguments.cohort, arguments.acquisition, **options.acquisition_overrides(arguments))
+    for note in cohort.notes:
+        print(note)
     model = train_model(cohort, arguments.recipe, arguments.frames, arguments.positive, progress_bar)
     save_model(model, arguments.out, [*cohort.files(), Path(arguments.recipe), *options.input_files(arguments)])
     print(f"Wrote {arguments.out}. {model.summary()}")

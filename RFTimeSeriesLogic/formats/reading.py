@@ -13,7 +13,7 @@ from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
 
 MOST_TEXT_BYTES = 64 * 2**20
 # Unicode, and what Excel and Notepad write on Windows. Rarer code pages would win by chance on a short file.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
 
 
 @contextmanager
@@ -36,9 +36,13 @@ def first_bytes(path: Path, count: int) -> bytes:
 
 def read_text(path: Path) -> str:
     """In whatever encoding it was saved, with its line ends as they are. Call it within `naming`."""
+    return decoded(text_bytes(path))[0]
+
+
+def text_bytes(path: Path) -> bytes:
     if path.stat().st_size > MOST_TEXT_BYTES:
         raise InputError(f"it is over {MOST_TEXT_BYTES // 2**20} MB, too large for a text file. Check the path.")
-    return decoded(path.read_bytes())[0]
+    return path.read_bytes()
 
 
 def decoded(content: bytes) -> tuple[str, str]:
@@ -47,8 +51,8 @@ def decoded(content: bytes) -> tuple[str, str]:
 
     # Names and paths are not prose: scored as prose, valid UTF-8 can be turned down or lose to a code page.
     matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    match = min((each for each in matches if "\0" not in str(each)), key=lambda m: m.encoding != "utf_8", default=None)
-    if match is None:
+    match = min(matches, key=lambda m: (m.encoding != "utf_8", m.chaos, _ENCODINGS.index(m.encoding)), default=None)
+    if match is None or "\0" in str(match):
         raise InputError("this is not text in a known encoding. Check the path, or save it as UTF-8.")
     return str(match), match.encoding
 

@@ -1,13 +1,15 @@
 """The files beside a recording that say how it was acquired."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from RFTimeSeriesLogic.core.acquisition import Acquisition
+from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS, Acquisition
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.formats.metadata import OWN_KEYS, Metadata
 from RFTimeSeriesLogic.formats.plus_device_set import read_device_set
-from RFTimeSeriesLogic.formats.reading import naming
+from RFTimeSeriesLogic.formats.reading import naming, parse_json, read_text, unique_keys
+from RFTimeSeriesLogic.formats.typed_text import known_spellings
 
 FOLDER_SIDECAR = "acquisition.json"
 
@@ -32,9 +34,13 @@ def sidecar_to_write(recording: Path, inputs: Iterable[Path], needed: bool) -> P
 
 
 def read_sidecar(path: Path) -> Metadata:
+    """Its keys may be in any case and spacing."""
     with naming(path):
-        text = path.read_bytes()
-    return Metadata.from_text(text, str(path))
+        values = parse_json(read_text(path))
+        if isinstance(values, dict):
+            keys = known_spellings(values, [*ACQUISITION_KEYS, *OWN_KEYS])
+            values = unique_keys(list(zip(keys, values.values(), strict=True)))
+    return Metadata.from_text(json.dumps(values), str(path))
 
 
 def read_shared(path: Path, lines: int) -> Acquisition:

@@ -9,10 +9,14 @@ from RFTimeSeriesLogic.core.cells import CELL_MM
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.records import from_plain_data, require
 from RFTimeSeriesLogic.features.feature_set import feature_set
+from RFTimeSeriesLogic.formats.reading import read_text, unique_keys
+from RFTimeSeriesLogic.formats.typed_text import folded, tidied
 from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
 from RFTimeSeriesLogic.learning.fitting import Learner
 
 BUILT_IN = Path(__file__).with_name("recipes")
+# Free text, and the settings of a classifier, such as C.
+_KEEPS_ITS_CASE = ("name", "description", "grid")
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,17 @@ def load_recipe(name_or_path: str | Path = "default") -> Recipe:
     if not path.is_file():
         raise InputError(f"{name_or_path} is neither a recipe file nor one of {', '.join(recipe_names())}.")
     try:
-        return from_plain_data(Recipe, tomllib.loads(path.read_text("utf-8-sig")))
-    except (InputError, tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        values = tomllib.loads("\n".join(tidied(read_text(path)).splitlines()))
+        require(bool(values), "it is empty. Copy a built-in recipe into it, or name that one")
+        return from_plain_data(Recipe, _in_lower_case(values))
+    except (InputError, tomllib.TOMLDecodeError, OSError, RecursionError) as error:
         raise InputError(f"{path}: {str(error).rstrip('.')}.") from None
+
+
+def _in_lower_case(value: Any) -> Any:
+    if isinstance(value, dict):
+        items = unique_keys([(folded(key).replace("-", "_"), item) for key, item in value.items()])
+        return {key: item if key in _KEEPS_ITS_CASE else _in_lower_case(item) for key, item in items.items()}
+    if isinstance(value, list):
+        return list(map(_in_lower_case, value))
+    return folded(value) if isinstance(value, str) else value

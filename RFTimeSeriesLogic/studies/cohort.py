@@ -9,14 +9,14 @@ from typing import Any
 from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.regions import Region, with_needle_size
+from RFTimeSeriesLogic.core.regions import Region, with_needle_size, within
+from RFTimeSeriesLogic.formats.reading import naming
 from RFTimeSeriesLogic.formats.recordings import read_recording
 from RFTimeSeriesLogic.formats.region_files import read_region
 from RFTimeSeriesLogic.formats.tables import read_rows
+from RFTimeSeriesLogic.studies import cohort_columns, ready_cohorts
+from RFTimeSeriesLogic.studies.cohort_columns import KNOWN_COLUMNS, PATH_COLUMNS, REQUIRED_COLUMNS, SHEET
 
-REQUIRED_COLUMNS = ("patient", "recording", "label", "region")
-# These place a region elsewhere. To pass them through as notes would train on the wrong tissue.
-_UNSUPPORTED_COLUMNS = ("transform", "gland")
 _MOST_PROBLEMS_SHOWN = 50
 
 
@@ -47,24 +47,31 @@ class Row:
 @dataclass(frozen=True)
 class Cohort:
     """Attributes:
-    path: The table. Paths in it are relative to its folder.
+    path: The table, or a ready collection's file or folder.
     acquisition: A shared acquisition file, which fills gaps.
     overrides: Acquisition values for every row that does not state its own.
+    notes: What the user should know of the collection.
     """
 
     path: Path
     rows: tuple[Row, ...]
     acquisition: Path | None = None
     overrides: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def folder(self) -> Path:
+        """Where the rows' paths start."""
+        return self.path if self.path.is_dir() else self.path.parent
 
     def files(self) -> list[Path]:
         """The table and every file that it names."""
-        columns = ("recording", "region", "target", "pose")
-        named = {self.path.parent / row.columns.get(column, "") for row in self.rows for column in columns}
+        texts = {row.columns.get(column, "") for row in self.rows for column in PATH_COLUMNS}
+        named = {self.folder / name for text in texts for name in (text, text.rpartition("#")[0])}
         return [self.path, *(path for path in named if path.is_file())]
 
     def recording(self, row: Row) -> Recording:
-        folder, columns = self.path.parent, row.columns
+        folder, columns = self.folder, row.columns
         stated = {key: columns[key] for key in ACQUISITION_KEYS if columns.get(key)}
         pose = folder / columns["pose"] if columns.get("pose") else None
         whole = read_recording(folder / columns["recording"], self.acquisition, pose=pose, **self.overrides | stated)
@@ -72,8 +79,11 @@ class Cohort:
 
     def region(self, row: Row, recording: Recording) -> Region:
         target = row.columns.get("target") or None
-        region = read_region(row.columns["region"], recording, target=target, base=self.path.parent).region
-        return with_needle_size(region, row.amount("needle_length_mm"), row.amount("needle_width_mm"))
+        region = read_region(row.columns["region"], recording, target=target, base=self.folder).region
+        region = with_needle_size(region, row.amount("needle_length_mm"), row.amount("needle_width_mm"))
+        if gland := row.columns.get("gland"):
+            return within(region, read_region(gland, recording, base=self.folder).region)
+        return region
 
     def require_no_problems(self, problems: Iterable[tuple[Row, object]]) -> None:
         """Report every bad row at once, so that the table is mended in one sitting."""
@@ -85,23 +95,32 @@ class Cohort:
 
 
 def read_cohort(path: str | Path, acquisition: str | Path | None = None, **overrides: Any) -> Cohort:
-    """Read the table alone; its recordings are opened later, one at a time."""
-    path = Path(path)
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Give the path of a cohort table.")
-    rows = tuple(Row(number, columns) for number, columns in read_rows(path).items())
-    if not rows:
-        raise InputError(f"{path} has no rows. Give it one for each region, under {', '.join(REQUIRED_COLUMNS)}.")
-    if missing := [name for name in REQUIRED_COLUMNS if name not in rows[0].columns]:
-        raise InputError(f"{path} has no column {' or '.join(missing)}. Its columns are {', '.join(rows[0].columns)}.")
-    cohort = Cohort(path, rows, Path(acquisition) if acquisition else None, overrides)
-    cohort.require_no_problems((row, problem) for row in rows for problem in _problems(row))
+    """Read a table, the OASBUD file or a folder of biopsy cores. Its recordings are opened later, one at a time."""
+    path, shared = Path(path), Path(acquisition) if acquisition else None
+    if not path.exists():
+        raise InputError(f"{path} is not a file or folder. Give the path of a cohort table.")
+    with naming(path):
+        ready = ready_cohorts.read_ready(path)
+    if ready:
+        rows = tuple(Row(number, columns) for number, columns in enumerate(ready.rows, start=1))
+        cohort = Cohort(path, rows, shared, ready.stated | overrides, ready.notes)
+        problems: list[tuple[int, str]] = []
+    else:
+        table, problems = cohort_columns.understood(_table(path), path.parent)
+        cohort = Cohort(path, tuple(Row(number, columns) for number, columns in table.items()), shared, overrides)
+    by_number = {row.number: row for row in cohort.rows}
+    problems += cohort_columns.problems({number: row.columns for number, row in by_number.items()})
+    cohort.require_no_problems((by_number[number], problem) for number, problem in sorted(problems))
     return cohort
 
 
-def _problems(row: Row) -> list[str]:
-    return [f"{name} is empty" for name in REQUIRED_COLUMNS if not row.columns[name]] + [
-        f"this release cannot apply the {name} column; give the region in the ultrasound space and leave it empty"
-        for name in _UNSUPPORTED_COLUMNS
-        if row.columns.get(name)
-    ]
+def _table(path: Path) -> dict[int, dict[str, str]]:
+    rows = read_rows(path, KNOWN_COLUMNS, SHEET)
+    if not rows:
+        raise InputError(f"{path} has no rows. Give it one for each region, under {', '.join(REQUIRED_COLUMNS)}.")
+    names = list(next(iter(rows.values())))
+    if missing := [name for name in REQUIRED_COLUMNS if name not in names]:
+        raise InputError(f"{path} has no column {' or '.join(missing)}. Its columns are {', '.join(names)}.")
+    with naming(path):
+        cohort_columns.require_no_near_misses(names)
+    return rows

@@ -1,7 +1,5 @@
 """Growing a cohort one region at a time. Its folder gets copies, so that it stands without the original files."""
 
-import codecs
-import csv
 import hashlib
 import tempfile
 from dataclasses import dataclass
@@ -14,13 +12,16 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.grid import Grid, PlaneImage
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import NEEDLE_LENGTH_MM, NEEDLE_WIDTH_MM, Box, Mask, Needle, Polygon, Region
+from RFTimeSeriesLogic.formats.delimited import TextStyle
 from RFTimeSeriesLogic.formats.markups import write_markups
 from RFTimeSeriesLogic.formats.output import staged_file, staged_folder
+from RFTimeSeriesLogic.formats.reading import naming
 from RFTimeSeriesLogic.formats.recordings import write_capture
 from RFTimeSeriesLogic.formats.sequence_layout import attribute_text
-from RFTimeSeriesLogic.formats.tables import read_rows, spreadsheet_text
+from RFTimeSeriesLogic.formats.tables import Table, read_table, spreadsheet_text
+from RFTimeSeriesLogic.formats.typed_text import tidied
 from RFTimeSeriesLogic.formats.volumes import write_volume
-from RFTimeSeriesLogic.studies.cohort import REQUIRED_COLUMNS
+from RFTimeSeriesLogic.studies.cohort_columns import KNOWN_COLUMNS, REQUIRED_COLUMNS, SHEET, patient_key
 
 # Voxels centred on multiples of this hold the very centres of cells of 0.5, 1, 2 and 3 mm.
 _MASK_STEP_MM = 0.25
@@ -28,48 +29,49 @@ _MASK_STEP_MM = 0.25
 
 @dataclass
 class _Sheet:
-    """A table cell for cell as its owner wrote it, header first, so that an edit changes nothing else.
-
-    `rows` is the same table as `read_rows` understands it.
-    """
+    """A table as its owner wrote it, so that an edit changes nothing else. `rows` is what it says."""
 
     path: Path
-    lines: list[list[str]]
+    table: Table
     rows: dict[int, dict[str, str]]
-    encoding: str = "utf-8"
 
     @classmethod
     def read(cls, path: Path) -> "_Sheet":
-        if not path.exists() or not (content := path.read_bytes()).strip():
-            return cls(path, [list(REQUIRED_COLUMNS)], {})
-        rows = read_rows(path)
-        # Without its mark, Excel would misread the table's accents.
-        encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
-        with path.open(newline="", encoding=encoding) as stream:
-            sheet = cls(path, list(csv.reader(stream)) or [[]], rows, encoding)
-        if not set(REQUIRED_COLUMNS) <= set(sheet.names):
+        if not path.exists() or not path.read_bytes().strip():
+            return cls(path, Table([list(REQUIRED_COLUMNS)], 0, KNOWN_COLUMNS, TextStyle()), {})
+        with naming(path):
+            table = read_table(path, KNOWN_COLUMNS, SHEET)
+            rows = table.rows()
+        if not set(REQUIRED_COLUMNS) <= set(table.names):
             raise InputError(
                 f"{path} is not a cohort, which has the columns {', '.join(REQUIRED_COLUMNS)}. Pick another."
             )
-        return sheet
+        return cls(path, table, rows)
 
     @property
-    def names(self) -> list[str]:
-        return [name.strip().lower() for name in self.lines[0]]
+    def style(self) -> TextStyle:
+        return self.table.style or TextStyle()
 
     def spelling(self, column: str, text: str) -> str:
-        """Guarded against spreadsheets, unless that would make two patients or two classes of one."""
-        return text if any(row[column] == text for row in self.rows.values()) else spreadsheet_text(text)
+        """As the table has it already, or else guarded against spreadsheets."""
+        at = self.table.names.index(column)
+        if any(line[at : at + 1] == [text] for line in self.table.lines):
+            return text
+        # The code page is inferred, so a new accent might be written in another than the table's own.
+        if not text.isascii() and not self.style.encoding.startswith("utf"):
+            raise InputError(f"{self.path.name} cannot safely hold {text}. Save it as CSV UTF-8 first.")
+        return spreadsheet_text(text)
 
     def put(self, number: int, values: dict[str, str]) -> None:
         """Into the row of that number, which may be the one after the last."""
-        self.lines[0] += [name for name, text in values.items() if text and name not in self.names]
-        line = dict(enumerate(self.lines[number - 1] if number <= len(self.lines) else []))
-        self.lines[number - 1 : number] = [[values.get(name, line.get(at, "")) for at, name in enumerate(self.names)]]
+        table, lines = self.table, self.table.lines
+        lines[table.header] += [name for name, text in values.items() if text and name not in table.names]
+        line = dict(enumerate(lines[number - 1] if number <= len(lines) else []))
+        lines[number - 1 : number] = [[values.get(name, line.get(at, "")) for at, name in enumerate(table.names)]]
 
     def write(self) -> None:
-        with staged_file(self.path) as staged, staged.open("w", newline="", encoding=self.encoding) as stream:
-            csv.writer(stream).writerows(self.lines)
+        with staged_file(self.path) as staged:
+            staged.write_bytes(self.style.content(self.table.lines))
 
 
 def table_rows(table: Path) -> list[dict[str, str]]:
@@ -79,24 +81,28 @@ def table_rows(table: Path) -> list[dict[str, str]]:
 
 def add_region(table: Path, recording: Recording, region: Region, patient: str, label: str) -> None:
     """Adding the same region again changes its label. Files are named by their content, and so after nobody."""
-    patient, label = patient.strip(), label.strip()
+    patient, label = tidied(patient), tidied(label)
     if not patient or not label:
         raise InputError("Give the patient and the label. Regions of one patient must share one identifier.")
     sheet, capture = _editable(table), recording.capture
-    rows, patient, label = sheet.rows.values(), sheet.spelling("patient", patient), sheet.spelling("label", label)
+    rows = sheet.rows.values()
+    typed = {"patient": sheet.spelling("patient", patient), "label": sheet.spelling("label", label)}
+    alike = {row["patient"] for row in rows if patient_key(row["patient"]) == patient_key(patient)}
+    if alike and patient not in alike:
+        raise InputError(f"The cohort has a patient {min(alike)}. Spell it that way, or use a clearly different one.")
     identity = capture.fingerprint()[:12]
     if other := next((row for row in rows if identity in row["recording"] and row["patient"] != patient), None):
         raise InputError(f"This recording is already in the cohort under the patient {other['patient']}. Use that.")
     name = f"recordings/{identity}-{_digest(f'{attribute_text(capture)}{recording.shape}'.encode())}.seq.nrrd"
     content, suffix = _region_file(region, recording)
-    row = {"patient": patient, "recording": name, "label": label, "region": f"regions/{_digest(content)}{suffix}"}
+    row = typed | {"recording": name, "region": f"regions/{_digest(content)}{suffix}"}
     with staged_folder(table.parent) as staged:
         if not (table.parent / name).exists():
             write_capture(capture, staged / name)
         (staged / "regions").mkdir()
         (staged / row["region"]).write_bytes(content)
     same = (n for n, old in sheet.rows.items() if identity in old["recording"] and old["region"] == row["region"])
-    sheet.put(next(same, len(sheet.lines) + 1), row | _departures(recording, region))
+    sheet.put(next(same, len(sheet.table.lines) + 1), row | _departures(recording, region))
     sheet.write()
 
 
@@ -104,7 +110,7 @@ def remove_rows(table: Path, indices: list[int]) -> None:
     """By position among `table_rows`. The files that they name stay."""
     sheet = _editable(table)
     gone = {number for index, number in enumerate(sheet.rows) if index in indices}
-    sheet.lines = [line for number, line in enumerate(sheet.lines, start=1) if number not in gone]
+    sheet.table.lines = [line for number, line in enumerate(sheet.table.lines, start=1) if number not in gone]
     sheet.write()
 
 
@@ -115,9 +121,10 @@ def unused_path(path: Path) -> Path:
 
 
 def _editable(table: Path) -> _Sheet:
-    if table.suffix.lower() != ".csv":
-        raise InputError(f"{table.name} cannot be edited from here. Choose a cohort table whose name ends in .csv.")
-    return _Sheet.read(table)
+    sheet = _Sheet.read(table)
+    if sheet.table.style is None or table.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        raise InputError(f"{table.name} cannot be edited from here. Edit it in Excel, or save it as a .csv table.")
+    return sheet
 
 
 def _departures(recording: Recording, region: Region) -> dict[str, str]:

@@ -1,9 +1,11 @@
 """The two classes of a cohort, from the words that people use for them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.formats.typed_text import folded
 
 BENIGN, MALIGNANT = "benign", "malignant"
 _SYNONYMS = dict.fromkeys((BENIGN, "normal", "0"), BENIGN) | dict.fromkeys((MALIGNANT, "cancer", "1"), MALIGNANT)
@@ -11,8 +13,21 @@ _SYNONYMS = dict.fromkeys((BENIGN, "normal", "0"), BENIGN) | dict.fromkeys((MALI
 
 def canonical_label(text: str, any_names: bool = False) -> str:
     """With `any_names` the user's word is kept: tissue 1 of a phantom must not be mapped as malignant."""
-    word = " ".join(text.casefold().split())
+    word = re.sub(r"(?<=[0-9])[.,]0+$|(?<=\w)\.$", "", folded(text))
     return word if any_names else _SYNONYMS.get(word, word)
+
+
+def stray_labels(labels: Sequence[str]) -> dict[str, str]:
+    """What is wrong with each label that would make a third class. No recipe takes more than two."""
+    counts = Counter(canonical_label(label) for label in labels)
+    ranked = [label for label, _ in counts.most_common()]
+    main = [BENIGN, MALIGNANT] if {BENIGN, MALIGNANT} <= set(counts) else ranked[:2]
+    beside = " and ".join(f"{label!r} ({counts[label]})" for label in main)
+    return {
+        label: f"the label {label!r} ({counts[word]}) would be a third class beside {beside}. Correct it."
+        for label in labels
+        if (word := canonical_label(label)) not in main
+    }
 
 
 def two_classes(labels: Sequence[str], any_names: bool, positive: str | None = None) -> tuple[str, str]:

@@ -27,9 +27,18 @@ def test_a_users_recipe_decides_the_frames_cells_columns_and_classifier(planted_
         ("classifier.threshold = 50", "between 0 and 1"),
         ('features.sets = ["colour"]', "no feature set 'colour'"),
         ("[frames", "line 1|end of document"),
+        ("", "empty"),
+        ("frames.count = 3\nFrames.count = 4", "more than once"),
     ],
 )
 def test_a_mistake_in_a_recipe_is_named(tmp_path, text, cause):
     (recipe := tmp_path / "mine.toml").write_text(text)
     with pytest.raises(InputError, match=rf"mine\.toml.*({cause})"):
         load_recipe(recipe)
+
+
+def test_a_recipe_may_be_in_utf_16_and_any_case(tmp_path):
+    text = 'Name = "Zoë"\n[Validation]\nGROUP =\xa0"Cell"\r[classifier.Grid]\nC = [2]'
+    (tmp_path / "mine.toml").write_text(text, "utf-16")
+    recipe = load_recipe(tmp_path / "mine.toml")
+    assert (recipe.name, recipe.validation.group, recipe.classifier.grid) == ("Zoë", "cell", {"C": (2,)})

@@ -2,6 +2,7 @@ import codecs
 import csv
 
 import pytest
+from openpyxl import Workbook
 
 from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.core.errors import InputError
@@ -88,3 +89,34 @@ def test_a_needles_size_and_the_first_frame_reach_training(tmp_path):
     cells = tile(cohort.region(cohort.rows[0], recording), recording.geometry)
     assert cells.grid.shape == (7, 3)
     assert cells.centres.mean(0) == pytest.approx((0, 10))
+
+
+@pytest.mark.parametrize(("mark", "encoding"), [("", "cp1252"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be")])
+def test_an_edit_keeps_the_delimiter_encoding_and_title(tmp_path, mark, encoding):
+    before = f"{mark}sep=;\nÉtude 2024\n\nPatient;Recording;Label;Region\nMüller;a.npy;0;box 1,5 2 3 4\n"
+    (path := tmp_path / "a.csv").write_bytes(before.encode(encoding))
+    add_region(path, RECORDING, BOX, "Müller", "1")
+    assert path.read_bytes().startswith(f"{before}Müller;recordings/".encode(encoding))
+    remove_rows(path, [1])
+    assert path.read_bytes() == before.encode(encoding)
+
+
+def test_a_new_accent_is_not_written_into_a_code_page(tmp_path):
+    (path := tmp_path / "a.csv").write_text("patient,recording,label,region\nMüller,a,0,b\n", "cp1252")
+    with pytest.raises(InputError, match="CSV UTF-8"):
+        add_region(path, RECORDING, BOX, "Łukasz", "1")
+
+
+def test_a_workbook_is_listed_but_not_edited(tmp_path):
+    book = Workbook()
+    for row in (["patient", "recording", "label", "region"], ["P1", "a.npy", 1, "box 1 2 3 4"]):
+        book.active.append(row)
+    book.save(path := tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="Edit it in Excel"):
+        remove_rows(path, [0])
+    assert [row["label"] for row in table_rows(path)] == ["1"]
+
+
+def test_a_second_spelling_of_a_patient_is_not_added(table):
+    with pytest.raises(InputError, match="has a patient 007"):
+        add_region(table, RECORDING, BOX, "7", "benign")

@@ -1,0 +1,63 @@
+"""Names, numbers and paths as people type them."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path, PureWindowsPath
+
+from RFTimeSeriesLogic.core.errors import InputError
+
+DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c")) | {0xA0: " ", 0x202F: " "}
+
+
+def tidied(text: str) -> str:
+    """Text that looks the same is made the same: composed accents, plain spaces, and none at the ends."""
+    return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
+
+
+def folded(text: str) -> str:
+    """In lower case, with single spaces and no full-width letters."""
+    return " ".join(unicodedata.normalize("NFKC", tidied(text)).casefold().split())
+
+
+def squashed(name: str) -> str:
+    """Letters and digits alone, so that `Frame rate (Hz)` equals `frame_rate_hz`."""
+    return re.sub(r"[\W_]", "", folded(name))
+
+
+def known_spellings(names: Iterable[str], known: Iterable[str]) -> list[str]:
+    """Each name as `known` spells it, or else folded."""
+    spellings = {squashed(name): name for name in known}
+    return [spellings.get(squashed(name)) or folded(name) for name in names]
+
+
+def with_decimal_point(text: str, among_commas: bool = False) -> str:
+    """A number with a decimal comma gets a point; other text stays. `among_commas` makes 1.234 ambiguous too."""
+    number = folded(text).replace("\u2212", "-")
+    if (match := _THOUSANDS_OR_DECIMALS.fullmatch(number)) and (match[1] == "," or among_commas):
+        whole = number.replace(match[1], "")
+        raise InputError(f"{text} can be read in two ways. Write {whole}, or {number}0 if those are decimals.")
+    if DECIMAL_COMMA.fullmatch(number):
+        return number.replace(",", ".")
+    return number if re.fullmatch(r"[-+]?[0-9.]+", number) else text
+
+
+def path_on_disk(text: str, folder: Path) -> str:
+    """A path from `folder` as this disk spells it, whatever its slashes, case and form of accents.
+
+    A part that matches no name, or several, stays as typed.
+    """
+    text = text.strip('"').replace("\\", "/")
+    if os.path.exists(folder / text):  # noqa: PTH110 - Path.exists raises on a name that is too long.
+        return text
+    if PureWindowsPath(text).drive and os.name != "nt":
+        raise InputError(f"{text} is on a Windows drive. Write the path from the table's folder instead.")
+    found = Path()
+    for part in Path(text).parts:
+        names = [each.name for each in (folder / found).glob("*")] if os.path.isdir(folder / found) else []  # noqa: PTH112
+        alike = [name for name in names if folded(name) == folded(part)]
+        found /= alike[0] if len(alike) == 1 else part
+    return found.as_posix()
