@@ -17,10 +17,14 @@ from RFTimeSeriesLogic.formats.metaimage_header import is_metaimage, read_metaim
 from RFTimeSeriesLogic.formats.nrrd_header import is_nrrd, read_nrrd_header
 from RFTimeSeriesLogic.formats.parts import pick
 from RFTimeSeriesLogic.formats.payload import ImageHeader, whole_numbers
-from RFTimeSeriesLogic.formats.reading import first_bytes
+from RFTimeSeriesLogic.formats.reading import finite_numbers, first_bytes
+
+# The sizes, a column of mm for a step along each axis, and the origin.
+Axes = tuple[tuple[int, ...], np.ndarray, np.ndarray]
 
 VOXELS = Limit(1 << 30, "voxels", "If the file is not damaged, crop it around the region.")
 
+_MOST_AXES = 5
 _PICTURES = ("PNGImageIO", "TIFFImageIO", "BMPImageIO", "JPEGImageIO")
 _SEGMENT = re.compile(r"Segment(\d{1,6})_ID")
 _DAMAGED = "this is not a label map, or it is damaged. Save it again as NRRD, NIfTI or MetaImage."
@@ -35,7 +39,7 @@ class ImageGrid:
 
 
 def is_image(path: Path) -> bool:
-    return bool(_image_io(path))
+    return is_metaimage(path) or bool(_image_io(path))
 
 
 def image_header(path: Path) -> ImageHeader | None:
@@ -47,16 +51,13 @@ def image_header(path: Path) -> ImageHeader | None:
 
 def read_image_grid(path: Path) -> ImageGrid:
     """From the header alone. A 2-D image is one slice at the origin; a picture's dots to the inch are ignored."""
-    reader = _reader(path)
-    count = reader.GetDimension()
-    used = min(count, 3)
+    size, steps, origin = _metaimage_axes(path) if is_metaimage(path) else _itk_axes(path)
+    used = min(len(size), 3)
     matrix = np.eye(4)
-    if reader.GetImageIO() not in _PICTURES:
-        matrix[:used, :used] = (np.reshape(reader.GetDirection(), (count, count)) * reader.GetSpacing())[:used, :used]
-        matrix[:used, 3] = reader.GetOrigin()[:used]
+    matrix[:used, :used], matrix[:used, 3] = steps[:used, :used], origin[:used]
     if not np.isfinite(matrix).all() or np.linalg.matrix_rank(matrix[:3, :3]) < 3:
         raise InputError("its spacing, directions or origin place it nowhere. Save it again.")
-    return ImageGrid((*reader.GetSize(), 1, 1)[2::-1], matrix)
+    return ImageGrid((*size, 1, 1)[2::-1], matrix)
 
 
 def read_label_map(path: Path, name: str | None = None) -> VoxelShape:
@@ -86,6 +87,32 @@ def labelled(values: np.ndarray, name: str | None) -> np.ndarray:
             "Check that this is the mask, and threshold it if it was smoothed."
         )
     return np.asarray(values == labels[pick([(str(int(label)),) for label in labels], name, "values")])
+
+
+def _itk_axes(path: Path) -> Axes:
+    reader = _reader(path)
+    count = reader.GetDimension()
+    if reader.GetImageIO() in _PICTURES:
+        return reader.GetSize(), np.eye(count), np.zeros(count)
+    steps = np.reshape(reader.GetDirection(), (count, count)) * reader.GetSpacing()
+    return reader.GetSize(), steps, np.array(reader.GetOrigin())
+
+
+def _metaimage_axes(path: Path) -> Axes:
+    """Read here, since a damaged header can crash ITK's parser."""
+    fields = read_metaimage_header(path).fields
+    size = whole_numbers(fields, "DimSize")
+    count = len(size)
+    if count > _MOST_AXES or whole_numbers(fields, "NDims") != (count,):
+        raise InputError(_DAMAGED)
+
+    def numbers(default: np.ndarray, *synonyms: str) -> np.ndarray:
+        key = next((key for key in synonyms if key in fields), None)
+        return default if key is None else finite_numbers(fields[key].split(), default.shape, f"its {key}")
+
+    directions = numbers(np.eye(count).ravel(), "TransformMatrix", "Rotation", "Orientation").reshape(count, count).T
+    spacing = numbers(np.ones(count), "ElementSpacing", "ElementSize")
+    return size, directions * spacing, numbers(np.zeros(count), "Origin", "Offset", "Position")
 
 
 def _segment(layers: np.ndarray, fields: dict[str, str], name: str | None) -> np.ndarray:
@@ -152,11 +179,8 @@ def _image_io(path: Path) -> str:
     import SimpleITK as sitk
 
     # Left to itself, ITK goes by the extension.
-    if is_nrrd(path):
-        return "NrrdImageIO"
-    if is_metaimage(path):
-        return "MetaImageIO"
-    return str(sitk.ImageFileReader.GetImageIOFromFileName(str(path)))
+    found = "NrrdImageIO" if is_nrrd(path) else str(sitk.ImageFileReader.GetImageIOFromFileName(str(path)))
+    return "" if found == "MetaImageIO" else found
 
 
 def _reader(path: Path) -> Any:

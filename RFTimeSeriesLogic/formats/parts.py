@@ -32,7 +32,7 @@ def pick(names: Sequence[Sequence[str]], wanted: str | None, plural: str) -> int
         raise InputError(f"it holds no {plural}. Draw the region, and save it again.")
     if wanted is None and len(names) == 1:
         return 0
-    ranks = {index: list(own).index(wanted) for index, own in enumerate(names) if wanted in own}
+    ranks = {index: own.index(wanted) for index, own in enumerate(names) if wanted and wanted in own}
     best = [index for index, rank in ranks.items() if rank == min(ranks.values())]
     if len(best) == 1:
         return best[0]

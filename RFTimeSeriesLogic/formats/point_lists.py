@@ -8,7 +8,7 @@ from typing import Any
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.formats.reading import finite_numbers
 
-_COLUMNS = re.compile(r"#\s*columns\s*=[\s\"]*(?:id|label)[ \"]*([,;\t|])", re.IGNORECASE)
+_COLUMNS = re.compile(r"#\s*columns\s*=[^,;\t|\r\n]{1,40}([,;\t|])", re.IGNORECASE)
 _POINT_COLUMNS = re.compile(r"#\s*pointColumns\s*=")
 _SYSTEMS = {"0": "RAS", "1": "LPS", "2": "IJK"}
 # Slicer writes each point's status here, past the columns that its header names.
@@ -21,7 +21,10 @@ def parse_point_list(text: str) -> dict[str, Any]:
         return _annotation(text)
     if columns := _COLUMNS.search(text):
         return _fiducials(text, columns[1])
-    raise InputError("this is no markups file or label map. Save the region from Slicer as .mrk.json or .seg.nrrd.")
+    raise InputError(
+        f"this is no markups file or label map: it {f'starts with {text[:20]!r}' if text else 'is empty'}. "
+        "Save the region from Slicer as .mrk.json or .seg.nrrd."
+    )
 
 
 def _fiducials(text: str, delimiter: str) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def on_rf_grid(image: VoxelShape, axes: str | None, recording: Recording) -> np.
         return whole
     unplaced = not matrix[:3, 3].any() and np.allclose(matrix[:3, :3], np.diag(np.abs(np.diag(matrix)[:3])))
     frame = recording.capture.samples.shape[1:]
-    sized_as_frame = frame in permutations(shape, 2)
+    sized_as_frame = frame in list(permutations(shape, len(frame)))
     if axes is not None or (unplaced and (sized_as_frame or np.allclose(matrix, np.eye(4)))):
         return image.inside
     if sized_as_frame:
@@ -77,7 +77,7 @@ def rf_mask(inside: np.ndarray, axes: str | None, recording: Recording) -> Mask:
     drawn = np.flatnonzero(planes.any((1, 2)))
     # A cell is followed through time, so it must be inside on every frame that was drawn.
     used = drawn if len(drawn) == 1 else np.intersect1d(drawn, recording.frames)
-    plane = planes[used].all(0)
+    plane = np.asarray(planes[used].all(0))
     if not len(used) or not plane.any():
         raise InputError("no sample is inside it on all of the frames in use. Give a mask of one frame.")
     orientation = _plus_orientation(recording)

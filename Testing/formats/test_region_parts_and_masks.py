@@ -294,3 +294,10 @@ def test_a_region_within_a_gland_keeps_its_own_cells(gland):
     assert np.concatenate(bounded.outlines(RECORDING.geometry))[:, 1].max() == pytest.approx(12, abs=0.15)
     with pytest.raises(InputError, match="None of the region's cells"):
         cells(within(Box.between(0, 20, 4, 24), gland))
+
+
+def test_a_metaimage_header_that_crashes_itk_is_refused(tmp_path):
+    path = write_image(tmp_path / "a.mha", np.ones((7, 7, 7), np.uint8))
+    path.write_bytes(path.read_bytes().replace(b"NDims = 3", b"NDims = -3"))
+    with pytest.raises(InputError, match="NDims"):
+        cells(path)
