@@ -39,7 +39,7 @@ def require_even_frames(recording: Recording) -> None:
     if len(run) > 1:
         mend = (
             f"The longest even run is {len(run)} frames from frame {run.start}. Choose it with --frames "
-            f"{run.start}:{run[-1] + 1}, or in Slicer with First frame {run.start} and How many {len(run)}."
+            f"{run.start}:{run[-1] + 1}, or under Frames in Slicer: First {run.start}, How many {len(run)}."
         )
     raise InputError(f"{recording.source}: {fault.cause}, which would distort the spectra. {mend}")
 

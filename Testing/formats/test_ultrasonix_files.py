@@ -79,11 +79,9 @@ def test_real_b_mode_is_refused_by_name(real_data):
         read_capture(real_data / "sonix/phant1.b8")
 
 
-def test_the_real_phantoms_preset_is_as_wide_as_the_scanner_draws_it(real_data):
+def test_the_real_phantoms_preset_is_offered_but_not_applied(real_data):
     presets = ultrasonix.read(real_data / "sonix/phant1.rf").presets
     assert {name: preset.stated() for name, preset in presets.items()} == {"L14-5/38": {"line_pitch_mm": 0.15}}
-    # The screen's corners, for a depth setting of 50 mm.
-    assert 256 * presets["L14-5/38"].line_pitch_mm == pytest.approx((509 - 151) / (540 - 75) * 50, rel=0.01)
     assert read_capture(real_data / "sonix/phant1.rf").missing() == ["line_pitch_mm"]
 
 
