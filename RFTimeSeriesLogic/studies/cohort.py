@@ -1,5 +1,6 @@
 """A cohort: a table with a row for each labelled region."""
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -68,7 +69,8 @@ class Cohort:
         """The table and every file that it names."""
         texts = {row.columns.get(column, "") for row in self.rows for column in PATH_COLUMNS}
         named = {self.folder / name for text in texts for name in (text, text.rpartition("#")[0])}
-        return [self.path, *(path for path in named if path.is_file())]
+        # Path.is_file raises on text that is too long for a name.
+        return [self.path, *(path for path in named if os.path.isfile(path))]  # noqa: PTH113
 
     def recording(self, row: Row) -> Recording:
         folder, columns = self.folder, row.columns

@@ -73,3 +73,7 @@ def test_a_slip_is_reported_with_its_row(tmp_path, row, cause):
 def test_a_near_miss_of_an_acquisition_column_is_refused(tmp_path, name, meant):
     with pytest.raises(InputError, match=f"is close to {meant}"):
         cohort(tmp_path, "a;a.npy;0;r.nrrd;5", extra=f";{name}")
+
+
+def test_text_too_long_for_a_file_name_is_no_file(tmp_path):
+    assert cohort(tmp_path, f"a;{'a' * 300}.npy;0;r.nrrd").files() == [tmp_path / "c.csv"]
