@@ -12,9 +12,13 @@ from RFTimeSeriesLib.panels import plot_layout
 MODULE = "RFTimeSeries"
 MODEL_SUFFIX = ".rfmodel"
 # Files with these endings are ours even where we must refuse them, since only we can say why.
-_OWN_SUFFIXES = (".rf", ".mrf", ".drf", ".bpr", ".b8", MODEL_SUFFIX)
-_SHARED_SUFFIXES = (".seq.nrrd", ".nrrd", ".nhdr", ".mha", ".mhd", ".npy")
-FILE_PATTERNS = tuple(f"*{suffix}" for suffix in (*_OWN_SUFFIXES, *_SHARED_SUFFIXES))
+_OWN_SUFFIXES = (".rf", ".mrf", ".drf", ".bpr", ".b8", ".rfd", ".uff", MODEL_SUFFIX)
+# Slicer reads none of these, so they are ours once the header is one that we know, RF or not.
+_SCANNER_SUFFIXES = (".raw", ".lzo", ".tar", ".bin", ".dat")
+_SHARED_SUFFIXES = (".seq.nrrd", ".nrrd", ".nhdr", ".mha", ".mhd", ".npy", ".npz", ".mat", ".h5", ".hdf5")
+# Below Slicer's own readers, yet a choice in the Add Data window.
+_LAST_RESORT = 0.1
+FILE_PATTERNS = tuple(f"*{suffix}" for suffix in (*_OWN_SUFFIXES, *_SCANNER_SUFFIXES, *_SHARED_SUFFIXES))
 
 
 def panel() -> Any:
@@ -24,13 +28,22 @@ def panel() -> Any:
 
 def confidence(path: Path) -> float:
     """Above that of Slicer's own readers, but only where the header says that the file holds RF."""
-    if path.name.lower().endswith(_OWN_SUFFIXES):
+    name = path.name.lower()
+    if name.endswith(_OWN_SUFFIXES):
         return 0.9
-    if not path.name.lower().endswith(_SHARED_SUFFIXES):
+    if not name.endswith((*_SCANNER_SUFFIXES, *_SHARED_SUFFIXES)):
         return 0.0
-    from RFTimeSeriesLogic.formats.recordings import format_name
+    is_shared = name.endswith(_SHARED_SUFFIXES)
+    try:
+        from RFTimeSeriesLogic.formats.recordings import format_name
 
-    return 0.9 if format_name(path) else 0.0
+        if format_name(path, only_rf=is_shared):
+            return 0.9
+        # It may be headerless, and then the form asks for its shape.
+        return 0.0 if is_shared else _LAST_RESORT
+    except ModuleNotFoundError:
+        # The panel will say what to install.
+        return _LAST_RESORT
 
 
 def open_file(path: Path, name: str | None) -> tuple[str, list[str]]:

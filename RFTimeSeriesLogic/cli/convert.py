@@ -12,10 +12,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from RFTimeSeriesLogic.formats.description import describe_with_notes
     from RFTimeSeriesLogic.formats.recordings import write_capture
 
     capture = options.capture_of(arguments)
     write_capture(capture, arguments.out, options.input_files(arguments))
+    print(describe_with_notes(capture))
     print(f"Wrote {arguments.out}")
     if missing := capture.missing():
         print(f"Still to be stated: {', '.join(missing)}")
+    if capture.presets:
+        print(capture.offer())

@@ -19,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from RFTimeSeriesLogic.core.cells import tile
+    from RFTimeSeriesLogic.formats.description import describe_with_notes
     from RFTimeSeriesLogic.formats.output import staged_file
     from RFTimeSeriesLogic.mapping.export import save_feature_maps, write_feature_table
     from RFTimeSeriesLogic.pipeline.extraction import DEFAULT_SETS, features_of_cells
@@ -32,6 +33,7 @@ def run(arguments: Namespace) -> None:
         write_feature_table(staged, table)
         if arguments.maps:
             save_feature_maps(arguments.maps, recording, region, cells, table, inputs, progress_bar)
+    print(describe_with_notes(recording.capture))
     print(f"Wrote {arguments.out}: {len(table)} cells, {(~table.usable).sum()} of them without a value")
     if arguments.maps:
         print(f"Wrote the maps in {arguments.maps}")

@@ -14,12 +14,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from RFTimeSeriesLogic.formats.description import describe
-    from RFTimeSeriesLogic.formats.recordings import format_name
+    from RFTimeSeriesLogic.formats.recordings import inspect_capture
 
-    described: dict[str, Any] = {"format": format_name(arguments.recording)} | describe(options.capture_of(arguments))
+    overrides = options.acquisition_overrides(arguments)
+    name, capture = inspect_capture(arguments.recording, arguments.acquisition, pose=arguments.pose, **overrides)
+    described: dict[str, Any] = {"format": name} | describe(capture)
     if arguments.json:
         print(json.dumps(described, indent=2))
         return
+    described["presets"] = capture.offer() or None
     notes = described.pop("notes")
     for key, value in [*described.items(), *(("note", note) for note in notes)]:
         if value is not None and value != []:

@@ -15,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from RFTimeSeriesLogic.formats.description import describe_with_notes
     from RFTimeSeriesLogic.mapping.export import save_likelihood_map
     from RFTimeSeriesLogic.mapping.likelihood import map_likelihood
     from RFTimeSeriesLogic.pipeline.model_file import load_model
@@ -24,6 +25,7 @@ def run(arguments: Namespace) -> None:
     result = map_likelihood(recording, model, region, arguments.frames)
     save_likelihood_map(result, arguments.out, options.input_files(arguments))
     summary = result.summary()
+    print(describe_with_notes(recording.capture))
     print(f"Wrote {arguments.out / 'overlay.png'} and the volumes and tables beside it")
     first, stop = summary["frames"]
     print(f"Frames {first}:{stop}; {summary['cells']} cells, {summary['cells_without_estimate']} without an estimate")

@@ -13,17 +13,19 @@ if TYPE_CHECKING:
     from RFTimeSeriesLogic.core.regions import Region
 
 
-def add_acquisition(parser: ArgumentParser) -> None:
+def add_acquisition(parser: ArgumentParser, for_one_recording: bool = False) -> None:
     group = parser.add_argument_group("acquisition", "What the file does not say. These override its header.")
     group.add_argument("--acquisition", type=Path, metavar="FILE", help="JSON or PLUS device-set XML; only fills gaps")
     for key, meaning in ACQUISITION_KEYS.items():
-        group.add_argument("--" + key.replace("_", "-"), metavar="VALUE", help=meaning)
+        # One file of Q cannot serve a whole cohort.
+        if for_one_recording or key != "q_file":
+            group.add_argument("--" + key.replace("_", "-"), metavar="VALUE", help=meaning)
 
 
 def add_recording(parser: ArgumentParser) -> None:
     parser.add_argument("recording", type=Path, metavar="RECORDING")
     parser.add_argument("--pose", type=Path, metavar="FILE", help="rigid transform that places the image plane")
-    add_acquisition(parser)
+    add_acquisition(parser, for_one_recording=True)
 
 
 def add_region(parser: ArgumentParser) -> None:
@@ -58,7 +60,7 @@ def file_ending_in(suffix: str) -> Callable[[str], Path]:
 
 
 def acquisition_overrides(arguments: Namespace) -> dict[str, Any]:
-    return {key: value for key in ACQUISITION_KEYS if (value := getattr(arguments, key)) is not None}
+    return {key: value for key in ACQUISITION_KEYS if (value := getattr(arguments, key, None)) is not None}
 
 
 def capture_of(arguments: Namespace) -> "Capture":

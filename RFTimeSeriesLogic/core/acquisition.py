@@ -1,19 +1,38 @@
 """How a recording was acquired: the values that users and file headers state."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any
 
 from RFTimeSeriesLogic.core.errors import InputError
 
 SOFT_TISSUE_SPEED_M_S = 1540.0
+_NUMBER_TYPES = (
+    *(f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("", "u")),
+    *("float32", "float64", "complex64", "complex128"),
+)
 
 
 def _key(meaning: str, low: float = -math.inf, high: float = math.inf) -> Any:
     """An optional value. Its range is far wider than real use, and is there to catch a wrong unit."""
     return field(default=None, metadata={"meaning": meaning, "range": (low, high)})
+
+
+def _reading_key(meaning: str, checked: Callable[[Any], Any] = lambda value: str(value).strip()) -> Any:
+    """An optional value that says how to read a file, and so is no part of what was read."""
+    return field(default=None, metadata={"meaning": meaning, "checked": checked})
+
+
+def _one_of(name: str, choices: tuple[str, ...]) -> Callable[[Any], str]:
+    def checked(value: Any) -> str:
+        if (word := str(value).strip().lower()) not in choices:
+            raise InputError(f"{name} is {value!r}. Write one of {', '.join(choices)}.")
+        return word
+
+    return checked
 
 
 @dataclass(frozen=True)
@@ -33,13 +52,31 @@ class Acquisition:
     start_depth_mm: float | None = _key("range of the first sample (default 0)", -50, 1000)
     speed_of_sound_m_s: float | None = _key("speed of sound (default 1540)", 300, 7000)
     clip_level: float | None = _key("amplitude at which the converter saturates, in the file's units", 1e-300)
-    axes: str | None = _key("order of a plain array's axes, such as frame,line,sample")
+    axes: str | None = _reading_key(
+        "order of a plain array's axes, such as frame,line,sample", lambda value: _checked_axes(value)
+    )
+    variable: str | None = _reading_key("array to read from a file of several, such as rf or data(3).rf1")
+    q_variable: str | None = _reading_key("array of Q, where variable holds I")
+    q_file: str | None = _reading_key("file of Q, from the recording's folder, where the recording holds I")
+    shape: str | None = _reading_key(
+        "sizes of headerless binary, slowest first, such as 128,256,2080", lambda value: _checked_shape(value)
+    )
+    number_type: str | None = _reading_key(
+        "of headerless binary, such as int16 or float32", _one_of("number_type", _NUMBER_TYPES)
+    )
+    byte_order: str | None = _reading_key(
+        "of headerless binary: little or big", _one_of("byte_order", ("little", "big"))
+    )
+    header_bytes: int | None = _reading_key(
+        "bytes before the samples of headerless binary (default 0)", lambda value: _checked_header_bytes(value)
+    )
+    probe: str | None = _reading_key("name of a preset that the file offers, to confirm it")
 
     def __post_init__(self) -> None:
         for key in fields(self):
             value = getattr(self, key.name)
             if value is not None:
-                checked = _checked_axes(value) if key.name == "axes" else _checked_number(key, value)
+                checked = key.metadata["checked"](value) if key.name in READING_KEYS else _checked_number(key, value)
                 object.__setattr__(self, key.name, checked)
         linear = self.line_pitch_mm is not None or self.lateral_offset_mm is not None
         if linear and self.is_convex:
@@ -65,6 +102,12 @@ class Acquisition:
         """The values that are not None, ready for JSON."""
         return {key: value for key, value in vars(self).items() if value is not None}
 
+    def without_reading_keys(self) -> "Acquisition":
+        return replace(self, **dict.fromkeys(READING_KEYS))
+
+    def in_words(self) -> str:
+        return ", ".join(f"{key} {value:.6g}" for key, value in self.without_reading_keys().stated().items())
+
     @property
     def is_convex(self) -> bool:
         return any(value is not None for value in (self.radius_mm, self.field_of_view_deg, self.angle_offset_deg))
@@ -85,6 +128,7 @@ class Acquisition:
 
 
 ACQUISITION_KEYS: dict[str, str] = {key.name: key.metadata["meaning"] for key in fields(Acquisition)}
+READING_KEYS = tuple(key.name for key in fields(Acquisition) if "checked" in key.metadata)
 AXIS_NAMES = ("frame", "line", "sample", "iq")
 
 
@@ -99,6 +143,19 @@ def _checked_number(key: Any, value: Any) -> float:
     if not low <= number <= high:
         raise InputError(f"{key.name} is {number:g}, outside {low:g} to {high:g}. Check its unit.")
     return number
+
+
+def _checked_shape(value: Any) -> str:
+    sizes = re.split(r"[\s,x]+", str(value).strip("()[], "))
+    if len(sizes) > len(AXIS_NAMES) or not all(re.fullmatch(r"[1-9][0-9]{0,17}", size) for size in sizes):
+        raise InputError(f"shape is {value!r}. Write up to four whole numbers, slowest first, such as 128,256,2080.")
+    return ",".join(sizes)
+
+
+def _checked_header_bytes(value: Any) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", str(value).strip()):
+        raise InputError(f"header_bytes is {value!r}. Write a whole number from 0 up.")
+    return int(value)
 
 
 def _checked_axes(value: Any) -> str:

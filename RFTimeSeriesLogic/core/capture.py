@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -24,6 +25,8 @@ class Capture:
         frame_times_s: `(frame,)` seconds from any origin, where the source has timestamps.
         valid_frames: `(frame,)` booleans, where the source marks frames as bad.
         notes: What the reader decided or found, in words for the user.
+        presets: By name, values that probably fill the gaps. None is applied until the `probe` key confirms it.
+        companions: Other files that hold some of the samples.
     """
 
     samples: Samples
@@ -34,6 +37,8 @@ class Capture:
     pose: Pose = field(default_factory=Pose)
     simulated: bool = False
     notes: tuple[str, ...] = ()
+    presets: dict[str, Acquisition] = field(default_factory=dict)
+    companions: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
         shape = self.samples.shape
@@ -58,6 +63,11 @@ class Capture:
         if self.is_iq and self.acquisition.demodulation_frequency_mhz is None:
             keys.append("demodulation_frequency_mhz")
         return keys
+
+    def offer(self) -> str:
+        """The presets in a sentence; empty if there are none."""
+        listed = " or ".join(f'"{name}" ({values.in_words()})' for name, values in self.presets.items())
+        return listed and f"The file suggests {listed}. If that is right, confirm it by name with probe (--probe)."
 
     def fingerprint(self) -> str:
         """A hash of a few lines of the first valid frames: the same in any container, number type or shortened copy."""

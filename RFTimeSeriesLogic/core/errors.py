@@ -10,7 +10,7 @@ class InputError(ValueError):
 class MissingAcquisitionError(InputError):
     """Acquisition values that are needed and that nobody stated; `keys` lets a form ask for just those."""
 
-    def __init__(self, source: str, keys: Sequence[str], purpose: str = "") -> None:
+    def __init__(self, source: str, keys: Sequence[str], purpose: str = "", offer: str = "") -> None:
         self.keys = tuple(keys)
         wanted = " and ".join(_ALTERNATIVES.get(key, key) for key in keys)
         flag = "--" + keys[0].replace("_", "-")
@@ -18,7 +18,7 @@ class MissingAcquisitionError(InputError):
         self.need = f"{source}: {wanted} must be stated{f' {purpose}' if purpose else ''}"
         super().__init__(
             f"{self.need}. Put the value in acquisition.json beside the recording, "
-            f"or give it as an option such as {flag}."
+            f"or give it as an option such as {flag}.{f' {offer}' if offer else ''}"
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.capture import Capture
-from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
 from RFTimeSeriesLogic.core.geometry import Geometry, geometry_of
 from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.core.remodulation import RemodulatedSamples
@@ -37,6 +37,8 @@ class Recording:
         """Raises `MissingAcquisitionError` where the geometry is not stated."""
         frames, lines, length = capture.samples.shape
         stated = capture.acquisition
+        if missing := stated.missing_for_geometry(lines):
+            raise MissingAcquisitionError(capture.source, missing, offer=capture.offer())
         geometry = geometry_of(stated, lines, length, capture.source)
         rf = capture.samples
         if capture.is_iq:
@@ -68,11 +70,10 @@ class Recording:
         """The values that describe `samples`: the sampling frequency is always stated, and is that of the RF."""
         stated = self.capture.acquisition
         return replace(
-            stated,
+            stated.without_reading_keys(),
             sampling_frequency_mhz=round(stated.sound_mm_per_us / (2 * self.geometry.sample_spacing_mm), 9),
             frame_rate_hz=stated.frame_rate_hz and stated.frame_rate_hz / self.frames.step,
             depth_mm=None,
-            axes=None,
         )
 
     @cached_property

@@ -5,10 +5,19 @@ import numpy as np
 from RFTimeSeriesLogic.core.acquisition import AXIS_NAMES
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
 from RFTimeSeriesLogic.core.samples import IqSamples, Samples
+from RFTimeSeriesLogic.formats.metadata import PlainArray
 
 
-def arrange(values: np.ndarray, axes: str | None, source: str) -> Samples:
-    """A view of `values`, whose axes are named slowest first by `axes`. An absent frame or line axis has length 1."""
+def arrange(array: PlainArray, axes: str | None, source: str) -> Samples:
+    """A view of the array, whose axes are named slowest first by `axes`. An absent frame or line axis has length 1."""
+    if array.quadrature is None:
+        return _arranged(array.values, axes, source)
+    if axes is not None and "iq" in axes:
+        raise InputError(f"{source}: I and Q are separate arrays, so neither has an iq axis. Remove it from axes.")
+    return IqSamples(*(_arranged(part, axes, source) for part in array.parts))
+
+
+def _arranged(values: np.ndarray, axes: str | None, source: str) -> Samples:
     if axes is None:
         purpose = f"for this array of shape {values.shape}, slowest first, such as frame,line,sample"
         raise MissingAcquisitionError(source, ["axes"], purpose)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from RFTimeSeriesLogic.core.acquisition import READING_KEYS
 from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.geometry import geometry_of
 
@@ -20,7 +21,7 @@ def describe(capture: Capture) -> dict[str, Any]:
         "samples": samples,
         "signal": "IQ" if capture.is_iq else "RF",
         "number_type": capture.samples.dtype.name,
-        **vars(stated),
+        **{key: value for key, value in vars(stated).items() if key not in READING_KEYS},
         "duration_s": stated.frame_rate_hz and frames / stated.frame_rate_hz,
         **field,
         "timestamps": capture.frame_times_s is not None,
@@ -28,6 +29,7 @@ def describe(capture: Capture) -> dict[str, Any]:
         "posed": not capture.pose.is_identity,
         "simulated": capture.simulated,
         "missing": capture.missing(),
+        "presets": {name: values.stated() for name, values in capture.presets.items()},
         "notes": list(capture.notes),
     }
 
@@ -35,9 +37,15 @@ def describe(capture: Capture) -> dict[str, Any]:
 def describe_in_a_line(capture: Capture) -> str:
     """Enough to see at a glance whether frames and lines were told apart rightly."""
     known = describe(capture)
-    parts = ["{frames} frames x {lines} lines x {samples} samples of {signal}".format(**known)]
+    sizes = (f"{known[name]} {name.removesuffix('s' * (known[name] == 1))}" for name in ("frames", "lines", "samples"))
+    parts = [f"{' x '.join(sizes)} of {known['signal']}"]
     if known["duration_s"] and known["frames"] > 1:
         parts.append("{duration_s:.2g} s at {frame_rate_hz:.4g} Hz".format(**known))
     if known["z_range_mm"]:
         parts.append(f"{known['z_range_mm'][1]:.0f} mm deep")
     return ", ".join([*parts, *["simulated"] * capture.simulated]) + "."
+
+
+def describe_with_notes(capture: Capture) -> str:
+    """For a command that used a recording: only the user can tell whether frames and lines were told apart."""
+    return "\n".join([f"Read {capture.source}: {describe_in_a_line(capture)}", *capture.notes])

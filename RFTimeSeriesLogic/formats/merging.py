@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from RFTimeSeriesLogic.core.acquisition import Acquisition
+from RFTimeSeriesLogic.core.acquisition import READING_KEYS, Acquisition
 from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.geometry import geometry_of
@@ -28,6 +28,7 @@ _RIVALS = (
 _AGREEMENT = 0.005
 # Clocks jitter, and some headers round the rate to whole hertz.
 _RATE_AGREEMENT = 0.03
+_UNCHECKED_IQ = "The order of the axes of IQ cannot be checked against the data. Look at the B-mode."
 
 
 def merge(
@@ -39,10 +40,10 @@ def merge(
 ) -> Capture:
     """`shared` is ordered weakest first. Raises `MissingAcquisitionError` only for the axes of a plain array."""
     layers = [contents.header, own or Metadata(), options or Metadata()]
-    samples = contents.samples
+    samples, notes = contents.samples, contents.notes
     if isinstance(samples, PlainArray):
-        stated = [*(values(1) for _, values in shared), *(layer.acquisition for layer in layers)]
-        samples = arrange(samples.values, _strongest(stated, "axes"), source)
+        samples = arrange(samples, reading_keys(layers, shared).axes, source)
+        notes += (_UNCHECKED_IQ,) * (samples.dtype.kind == "c")
     capture = Capture(
         samples,
         Acquisition(),
@@ -52,11 +53,17 @@ def merge(
         _strongest(layers, "pose") or Pose(),
         # Nothing can make simulated data real.
         any(layer.simulated for layer in layers),
-        contents.notes,
+        notes,
+        contents.presets or _strongest(layers, "presets") or {},
     )
     _, lines, length = samples.shape
     fillers = [(name, _stated(values(lines))) for name, values in shared]
     with naming(source):
+        # A shared file serves other recordings too, so its probe binds only those that offer one.
+        if probe := reading_keys(layers, shared if capture.presets else ()).probe:
+            name = _offered_name(capture, probe)
+            fillers.append((f"the preset {name}", _stated(capture.presets[name])))
+            capture = replace(capture, notes=(*notes, f"Preset {name}: {capture.presets[name].in_words()}."))
         header, *overrides = (_with_timed_rate(layer, layer.frame_times_s is capture.frame_times_s) for layer in layers)
         overriding = _stack(overrides)
         standing = _outside(header, overriding)
@@ -65,7 +72,22 @@ def merge(
         for key, value in filling.items():
             name = next(name for name, values in reversed(fillers) if key in values)
             _check_agreement(name, key, value, standing, merged, length)
-        return _retimed(replace(capture, acquisition=merged))
+        presets = capture.presets if merged.missing_for_geometry(lines) else {}
+        return _retimed(replace(capture, acquisition=merged, presets=presets))
+
+
+def reading_keys(layers: Sequence[Metadata], shared: Sequence[Shared]) -> Acquisition:
+    """The strongest statement of each key that says how to read a file. Both lists are ordered weakest first."""
+    stated = [*(values(1) for _, values in shared), *(layer.acquisition for layer in layers)]
+    return Acquisition(**{key: _strongest(stated, key) for key in READING_KEYS})
+
+
+def _offered_name(capture: Capture, probe: str) -> str:
+    for name in capture.presets:
+        if name.casefold() == probe.casefold():
+            return name
+    mend = capture.offer() or "It offers none: remove probe, and state the geometry."
+    raise InputError(f"probe is {probe!r}, which is no preset of this file. {mend}")
 
 
 def _strongest(layers: Sequence[Metadata | Acquisition], name: str) -> Any:
@@ -73,8 +95,7 @@ def _strongest(layers: Sequence[Metadata | Acquisition], name: str) -> Any:
 
 
 def _stated(acquisition: Acquisition) -> dict[str, Any]:
-    """Without the axes, which a capture's samples no longer follow."""
-    return replace(acquisition, axes=None).stated()
+    return acquisition.without_reading_keys().stated()
 
 
 def _with_timed_rate(layer: Metadata, its_times_count: bool) -> dict[str, Any]:

@@ -4,25 +4,39 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.capture import Capture
-from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.depth_check import check_depth_axis
+from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
 from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.formats import numpy_arrays, plus_sequences, sidecars, slicer_sequences, ultrasonix
-from RFTimeSeriesLogic.formats.merging import Shared, merge
-from RFTimeSeriesLogic.formats.metadata import Contents, Metadata
+from RFTimeSeriesLogic.formats import (
+    array_recordings,
+    clarius,
+    headerless,
+    numpy_arrays,
+    plain_images,
+    plus_sequences,
+    sidecars,
+    slicer_sequences,
+    uff,
+    ultrasonix,
+    unreadable,
+)
+from RFTimeSeriesLogic.formats.merging import Shared, merge, reading_keys
+from RFTimeSeriesLogic.formats.metadata import Contents, Metadata, PlainArray
 from RFTimeSeriesLogic.formats.output import staged_file
 from RFTimeSeriesLogic.formats.poses import read_pose
-from RFTimeSeriesLogic.formats.reading import naming
+from RFTimeSeriesLogic.formats.reading import first_bytes, naming
 
 
-class Format(Protocol):
+class _Recogniser(Protocol):
     """A module that reads one format. Its errors leave out the file's name, which is added here."""
 
-    NAME: str
+    @property
+    def NAME(self) -> str: ...
 
     def recognises(self, path: Path) -> bool:
         """Whether the header is of this format, even if `read` will refuse what it holds."""
@@ -30,23 +44,49 @@ class Format(Protocol):
     def holds_rf(self, path: Path) -> bool:
         """Whether a recognised file's header gives reason to take it for RF."""
 
+
+class Format(_Recogniser, Protocol):
     def read(self, path: Path) -> Contents: ...
 
 
-# Tried in order. Ultrasonix has no magic number, so it stays last.
-FORMATS: tuple[Format, ...] = (
-    numpy_arrays,
+@runtime_checkable
+class GeneralFormat(_Recogniser, Protocol):
+    """One that needs the user's word on what to read, such as `variable` or `shape`."""
+
+    def read_as(self, path: Path, layout: Acquisition) -> Contents: ...
+
+
+# Tried in order, each before any that it is a special case of. Ultrasonix has no magic number, so it stays last.
+FORMATS: tuple[Format | GeneralFormat, ...] = (
+    array_recordings.NPY,
+    array_recordings.NPZ,
+    array_recordings.MATLAB,
+    uff,
+    array_recordings.HDF5,
     plus_sequences,
     slicer_sequences,
+    plain_images,
+    unreadable,
+    clarius,
     ultrasonix,
 )
 
 
-def format_name(path: Path | str) -> str | None:
-    """The format of a file that holds RF, from its header alone. None for any other file; it never raises."""
+def format_name(path: Path | str, *, only_rf: bool = True) -> str | None:
+    """The format of a file that holds RF, from its header and sidecars. None for any other file, even a damaged one.
+
+    Without `only_rf`, also that of a file which is known and would be refused.
+    """
+    path = Path(path)
     try:
-        found = _format_of(Path(path))
-        return found.NAME if found.holds_rf(Path(path)) else None
+        own, shared = _sidecars(path, None)
+        layout = reading_keys([own], shared)
+    except InputError:
+        # Reading the file will say what is wrong with its sidecar.
+        layout = Acquisition()
+    try:
+        found = _format_of(path, layout)
+        return found.NAME if not only_rf or found.holds_rf(path) else None
     except (InputError, OSError):
         return None
 
@@ -60,21 +100,45 @@ def read_capture(
 ) -> Capture:
     """A file's samples, mapped unless they are compressed, with all that is stated about them.
 
+    A few are read, to refuse an envelope or RF whose depth lies along another axis.
+
     Args:
         acquisition: A JSON file, PLUS device-set XML or preset that serves many recordings. Like `acquisition.json`
             in the recording's folder, over which it takes precedence, it fills gaps and may not contradict a header.
         pose: The plane's place in the ultrasound space, or a file for `read_pose`.
         overrides: Acquisition keys, which override all else, even the recording's own `NAME.acquisition.json`.
     """
+    _, capture = inspect_capture(path, acquisition, pose=pose, **overrides)
+    check_depth_axis(capture)
+    return capture
+
+
+def inspect_capture(
+    path: Path | str,
+    acquisition: Path | str | Acquisition | None = None,
+    *,
+    pose: Path | str | Pose | None = None,
+    **overrides: Any,
+) -> tuple[str, Capture]:
+    """The format's name, and the capture of `read_capture` with its samples unchecked. Only for describing a file."""
     path = Path(path)
     with naming(path):
-        contents = _format_of(path).read(path)
+        first_bytes(path, 1)
     options = Metadata(
         Acquisition.from_mapping(overrides, str(path)), pose=read_pose(pose) if isinstance(pose, Path | str) else pose
     )
-    sidecar = sidecars.own_sidecar(path)
-    own = sidecars.read_sidecar(sidecar) if sidecar else None
-    return merge(contents, str(path), own, options, _shared(path, acquisition, sidecar))
+    own, shared = _sidecars(path, acquisition)
+    if reading_keys([], shared).q_file is not None:
+        raise InputError(
+            f"{path}: a shared file cannot state q_file. Move it to the recording's NAME.acquisition.json."
+        )
+    layout = reading_keys([own, options], shared)
+    if layout.q_file is None:
+        name, contents = _read(path, layout)
+        return name, merge(contents, str(path), own, options, shared)
+    q_path = path.parent / layout.q_file
+    name, contents = _read_pair(path, q_path, layout)
+    return name, replace(merge(contents, str(path), own, options, shared), companions=(q_path,))
 
 
 def read_recording(
@@ -90,7 +154,7 @@ def read_recording(
 
 def write_capture(capture: Capture, path: Path | str, inputs: Iterable[Path] = ()) -> None:
     """Write a `.seq.nrrd`, or a `.npy` with its sidecar, frame by frame. None of `inputs` is ever replaced."""
-    path, inputs = Path(path), list(inputs)
+    path, inputs = Path(path), [*inputs, *capture.companions]
     is_array = path.name.lower().endswith(".npy")
     if not is_array and not path.name.lower().endswith(".seq.nrrd"):
         raise InputError(f"{path}: a recording is written as .seq.nrrd or .npy. End the name with one of those.")
@@ -103,12 +167,40 @@ def write_capture(capture: Capture, path: Path | str, inputs: Iterable[Path] = (
             staged.with_name(sidecar.name).write_text(Metadata.of(capture).to_text() + "\n", "ascii")
 
 
-def _format_of(path: Path) -> Format:
+def _read(path: Path, layout: Acquisition) -> tuple[str, Contents]:
+    with naming(path):
+        found = _format_of(path, layout)
+        if layout.q_variable is not None and not isinstance(found, array_recordings.Container):
+            raise InputError(f"q_variable is stated, but a file of the format {found.NAME} has none. Remove it.")
+        return found.NAME, found.read_as(path, layout) if isinstance(found, GeneralFormat) else found.read(path)
+
+
+def _read_pair(i_path: Path, q_path: Path, layout: Acquisition) -> tuple[str, Contents]:
+    name, contents = _read(i_path, replace(layout, q_variable=None))
+    _, other = _read(q_path, replace(layout, variable=layout.q_variable or layout.variable, q_variable=None))
+    with naming(i_path):
+        if not isinstance(contents.samples, PlainArray) or not isinstance(other.samples, PlainArray):
+            raise InputError("q_file is for two plain arrays, but one of these has a layout of its own. Remove it.")
+        if i_path.samefile(q_path):
+            raise InputError("q_file is the recording itself. Name the other file, or use q_variable alone.")
+        pair = PlainArray.of([*contents.samples.parts, *other.samples.parts])
+    return name, replace(contents, samples=pair, notes=(*contents.notes, f"Read Q from {q_path.name}."))
+
+
+def _format_of(path: Path, layout: Acquisition) -> Format | GeneralFormat:
     for candidate in FORMATS:
         if candidate.recognises(path):
             return candidate
-    names = ", ".join(candidate.NAME for candidate in FORMATS)
-    raise InputError(f"this is none of: {names}. Open its header file if it has one, or save its RF as a .npy array.")
+    if layout.shape is not None:
+        return headerless
+    names = ", ".join(candidate.NAME for candidate in FORMATS if candidate is not unreadable)
+    purpose = f"if it is headerless binary, since this is none of: {names}. Open its header file if it has one"
+    raise MissingAcquisitionError(str(path), ["shape", "number_type", "byte_order"], purpose)
+
+
+def _sidecars(path: Path, acquisition: Path | str | Acquisition | None) -> tuple[Metadata, list[Shared]]:
+    own = sidecars.own_sidecar(path)
+    return sidecars.read_sidecar(own) if own else Metadata(), _shared(path, acquisition, own)
 
 
 def _shared(path: Path, acquisition: Path | str | Acquisition | None, own: Path | None) -> list[Shared]:

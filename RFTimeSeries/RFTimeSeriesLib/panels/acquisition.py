@@ -1,6 +1,6 @@
 """The form for a recording's acquisition values, and the presets that fill it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,11 +10,18 @@ import slicer
 
 from RFTimeSeriesLib.panels.section import Section, choose_file, group, row
 from RFTimeSeriesLib.presets import Presets
-from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS, Acquisition
+from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS, READING_KEYS, Acquisition
 from RFTimeSeriesLogic.formats.merging import Shared
 from RFTimeSeriesLogic.formats.sidecars import read_shared
 
 _TITLES = {
+    "variable": "Array",
+    "q_variable": "Array of Q, if separate",
+    "q_file": "File of Q, if separate",
+    "shape": "Shape",
+    "number_type": "Number type",
+    "byte_order": "Byte order",
+    "header_bytes": "Header (bytes)",
     "axes": "Order of axes",
     "sampling_frequency_mhz": "Sampling frequency (MHz)",
     "depth_mm": "or line length (mm)",
@@ -31,6 +38,9 @@ _TITLES = {
     "clip_level": "Clip level",
 }
 _STANDS_IN = {"sampling_frequency_mhz": ["depth_mm"], "line_pitch_mm": ["radius_mm", "field_of_view_deg"]}
+# Shown beside a question, although they may stay empty.
+_OPTIONAL = {"variable": ["q_variable"], "shape": ["header_bytes"], "axes": ["q_file"]}
+_EXAMPLES = {"axes": "frame,line,sample", "shape": "128,256,2080", "number_type": "int16", "byte_order": "little"}
 _NEEDED = "QLineEdit { background: #fff3c4; color: black; }"
 
 
@@ -42,6 +52,7 @@ class AcquisitionForm:
         self._presets = Presets(Path(slicer.app.slicerUserSettingsFilePath).parent / "RFTimeSeries presets")
         self._stated = Acquisition()
         self._shown: object = None
+        self._suggested: Mapping[str, Acquisition] = {}
         self.widget, self._form = group("Acquisition", "acquisition")
         self._fields = {}
         for key in dict.fromkeys([*_TITLES, *ACQUISITION_KEYS]):
@@ -70,15 +81,24 @@ class AcquisitionForm:
             for key, field in self._fields.items():
                 field.text = self._text(key)
                 field.styleSheet = _NEEDED if key in asked else ""
-                field.placeholderText = "such as frame,line,sample" if key == "axes" else ""
+                field.placeholderText = f"such as {_EXAMPLES[key]}" if key in _EXAMPLES else ""
         self._everything.visible = bool(missing) and not only_missing
+        # Earlier answers stay, so that a wrong one can be changed.
+        beside = [*stated.stated(), *(other for key in missing for other in _OPTIONAL.get(key, ()))]
         for key, field in self._fields.items():
-            is_other_shown = key != "axes" and not only_missing and (not missing or self._everything.checked)
+            is_listed = key not in READING_KEYS and (not missing or self._everything.checked)
+            is_other_shown = key in beside if only_missing else is_listed
             field.visible = self._form.labelForField(field).visible = key in asked or is_other_shown
+
+    def offer(self, suggested: Mapping[str, Acquisition]) -> None:
+        """List the presets that a file suggests, ahead of the user's own."""
+        if suggested != self._suggested:
+            self._suggested = suggested
+            self._list_presets()
 
     def _text(self, key: str) -> str:
         value = getattr(self._stated, key)
-        return "" if value is None else value if isinstance(value, str) else f"{value:.6g}"
+        return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
 
     def _typed(self) -> dict[str, str | None]:
         texts = {key: field.text.strip() for key, field in self._fields.items()}
@@ -93,7 +113,9 @@ class AcquisitionForm:
 
     def _use_preset(self, index: int) -> None:
         self._preset.currentIndex = 0
-        if index:
+        if 0 < index <= len(self._suggested):
+            self._apply(self._typed() | {"probe": list(self._suggested)[index - 1]}, [])
+        elif index:
             name = self._preset.itemText(index)
             self._apply(self._typed(), [(f"the preset {name}", partial(self._preset_values, name))])
 
@@ -111,4 +133,8 @@ class AcquisitionForm:
 
     def _list_presets(self) -> None:
         self._preset.clear()
-        self._preset.addItems(["Use preset", *self._presets.names()])
+        self._preset.addItems(
+            ["Use preset", *(f"Suggested: {name}" for name in self._suggested), *self._presets.names()]
+        )
+        for index, values in enumerate(self._suggested.values(), 1):
+            self._preset.setItemData(index, values.in_words(), qt.Qt.ToolTipRole)

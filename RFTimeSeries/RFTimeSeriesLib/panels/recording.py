@@ -11,8 +11,9 @@ from RFTimeSeriesLib.panels.section import Section, choose_file, label, row, say
 from RFTimeSeriesLib.scene import sequences
 from RFTimeSeriesLib.scene.nodes import Node
 from RFTimeSeriesLib.scene.workspace import Workspace, in_words
-from RFTimeSeriesLogic.core.acquisition import Acquisition
+from RFTimeSeriesLogic.core.acquisition import READING_KEYS, Acquisition
 from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.core.depth_check import check_depth_axis
 from RFTimeSeriesLogic.core.errors import MissingAcquisitionError
 from RFTimeSeriesLogic.formats.description import describe_in_a_line
 from RFTimeSeriesLogic.formats.merging import Shared
@@ -26,6 +27,7 @@ class _Waiting:
     name: str
     read: Callable[..., Capture]
     question: MissingAcquisitionError
+    answers: Acquisition
 
 
 class RecordingSection(Section):
@@ -58,7 +60,8 @@ class RecordingSection(Section):
         self._face.enabled = self.workspace.case is not None
         capture = None
         if self._waiting is not None:
-            self._acquisition.show(self._waiting, Acquisition(), self._waiting.question.keys, only_missing=True)
+            self._acquisition.show(self._waiting, self._waiting.answers, self._waiting.question.keys, only_missing=True)
+            self._acquisition.offer({})
             problem = self._waiting.question
         elif sequence is not None and sequences.is_ours(sequence):
             with in_words(lambda _: None):
@@ -67,6 +70,7 @@ class RecordingSection(Section):
                 )
         if capture is not None:
             self._acquisition.show(sequence, capture.acquisition, capture.missing(), only_missing=False)
+            self._acquisition.offer(capture.presets)
         self._acquisition.widget.visible = capture is not None or self._waiting is not None
         loaded = self._notes[1] if self._notes[0] is sequence else ()
         say(
@@ -76,7 +80,11 @@ class RecordingSection(Section):
         if self._waiting is not None:
             return f"{self._waiting.question.need}. Fill it in below."
         if isinstance(problem, MissingAcquisitionError):
-            return "The file does not say how large the image is. Fill in the yellow fields that apply to its probe."
+            offered = ", or confirm a suggested preset" if capture and capture.presets else ""
+            return (
+                "The file does not say how large the image is. "
+                f"Fill in the yellow fields that apply to its probe{offered}."
+            )
         return str(problem or "")
 
     def _browse(self) -> None:
@@ -88,13 +96,13 @@ class RecordingSection(Section):
         if sequence is None or sequences.is_ours(sequence):
             self.workspace.choose(sequence)
         else:
-            self._load(f"{sequence.GetName()} RF", lambda **stated: sequences.foreign_capture(sequence, **stated))
+            self._load(f"{sequence.GetName()} RF", lambda **stated: _foreign_capture(sequence, stated.get("axes")))
 
     def _load(self, name: str, read: Callable[..., Capture], **stated: object) -> Node:
         try:
             capture = read(**stated)
         except MissingAcquisitionError as question:
-            self._waiting = _Waiting(name, read, question)
+            self._waiting = _Waiting(name, read, question, Acquisition.from_mapping(stated, name))
             return None
         self._waiting = None
         self._notes = (self.workspace.load(capture, name), capture.notes)
@@ -102,9 +110,11 @@ class RecordingSection(Section):
 
     def _state(self, changes: dict[str, str | None], shared: list[Shared]) -> None:
         if self._waiting is not None:
-            keys = self._waiting.question.keys
-            offered = {key: getattr(values(1), key) for _, values in shared for key in keys}
-            if self._load(self._waiting.name, self._waiting.read, **offered | changes) is None:
+            offered = {
+                key: value for _, values in shared for key, value in values(1).stated().items() if key in READING_KEYS
+            }
+            answers = offered | self._waiting.answers.stated() | changes
+            if self._load(self._waiting.name, self._waiting.read, **answers) is None:
                 return
             changes = {}
         if changes or shared:
@@ -115,3 +125,9 @@ class RecordingSection(Section):
     def _face_case(self) -> None:
         if self.workspace.case is not None:
             views.face(self.workspace.case)
+
+
+def _foreign_capture(sequence: Node, axes: str | None) -> Capture:
+    capture = sequences.foreign_capture(sequence, axes)
+    check_depth_axis(capture)
+    return capture

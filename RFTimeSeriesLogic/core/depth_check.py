@@ -1,0 +1,75 @@
+"""Whether samples that are said to be RF, with depth last, behave like it."""
+
+import math
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.samples import Samples
+
+_LAGS = range(1, 17)
+# Real RF is under -0.19 along depth, and over -0.04 along lines and frames.
+_OSCILLATING = -0.1
+# Neighbouring samples of an envelope agree at least this well. Those of noise do not.
+_SMOOTH = 0.2
+# With fewer, noise alone could reach those values.
+_FEWEST_PAIRS = 3000
+_SAMPLES_FOR_AN_AXIS = 1 << 16
+_LONGEST_RUNS = (512, 512, 2048)
+
+
+def check_depth_axis(capture: Capture) -> None:
+    """Refuse RF that oscillates along another axis than depth, and an envelope. It reads a small sample.
+
+    IQ passes unchecked: it need not oscillate in depth, and motion or steering makes it oscillate along the others.
+    """
+    if capture.is_iq:
+        return
+    along_depth = _sample_along(capture.samples, 2)
+    in_depth = _sign_autocorrelations(along_depth)
+    if min(in_depth, default=0) <= _OSCILLATING:
+        return
+    for axis, name in enumerate(("frame", "line")):
+        if min(_sign_autocorrelations(_sample_along(capture.samples, axis)), default=0) < _OSCILLATING:
+            raise InputError(
+                f"{capture.source}: RF oscillates with depth, but these samples oscillate along the {name} axis "
+                f"({capture.samples.shape[axis]} long) and not along the sample axis ({capture.samples.shape[2]} "
+                f"long). In axes, swap {name} and sample; if the format fixes its axes, export the file again."
+            )
+    if in_depth and in_depth[0] > _SMOOTH:
+        is_signed = (along_depth < 0).any() and (along_depth > 0).any()
+        held = "an envelope in decibels, or one half of IQ" if is_signed else "an envelope or B-mode"
+        mend = ", or name the other half with q_variable or q_file" if is_signed else ""
+        raise InputError(
+            f"{capture.source}: its samples vary smoothly with depth and do not oscillate, so they are {held}, "
+            f"not RF. Export RF or IQ from the scanner{mend}."
+        )
+
+
+def _sample_along(samples: Samples, axis: int) -> np.ndarray:
+    """`(run, position)`: unbroken runs from the middle of one axis, spread evenly over the other two."""
+    shape = samples.shape
+    length = min(shape[axis], _LONGEST_RUNS[axis])
+    start, runs = (shape[axis] - length) // 2, _SAMPLES_FOR_AN_AXIS // length
+    shorter, longer = sorted({0, 1, 2} - {axis}, key=shape.__getitem__)
+    across = min(shape[shorter], math.isqrt(runs))
+    if axis == 1:
+        # Frames are near copies of each other. More than one would make chance look like evidence.
+        shorter, longer, across = 0, 2, 1
+    block = {axis: slice(start, start + length)}
+    for other, count in ((shorter, across), (longer, runs // across)):
+        step = math.ceil(shape[other] / count)
+        block[other] = slice(step // 2, None, step)
+    return np.moveaxis(samples[block[0], block[1], block[2]], axis, -1).reshape(-1, length)
+
+
+def _sign_autocorrelations(runs: np.ndarray) -> list[float]:
+    """From lag 1 on, as far as there are enough pairs. Padding and any constant offset are left out."""
+    present = np.isfinite(runs) & (runs != 0)
+    if not present.any():
+        return []
+    middle = np.median(runs[present].astype(float))
+    signs = ((runs > middle).astype(np.int8) - (runs < middle)) * present
+    products = (signs[:, lag:] * signs[:, :-lag] for lag in _LAGS)
+    return [float(each.sum() / pairs) for each in products if (pairs := np.count_nonzero(each)) >= _FEWEST_PAIRS]

@@ -1,0 +1,73 @@
+"""MetaImage and NRRD files that say nothing about ultrasound."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.acquisition import Acquisition
+from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
+from RFTimeSeriesLogic.formats.metadata import Contents, PlainArray
+from RFTimeSeriesLogic.formats.metaimage_header import is_metaimage, read_metaimage_header
+from RFTimeSeriesLogic.formats.nrrd_header import is_nrrd, read_nrrd_header
+from RFTimeSeriesLogic.formats.payload import ImageHeader
+from RFTimeSeriesLogic.formats.sidecars import own_sidecar
+
+NAME = "MetaImage or NRRD image"
+
+SPACING_PRESET = "header-spacing"
+_NOT_TIME = "Its header does not say that any axis is time, and the planes of a volume are no time series"
+# RF is sampled far more finely in depth than across, as no CT or MRI is. This spacing is that of 15 MHz.
+_COARSEST_RF_MM, _LEAST_RF_ANISOTROPY = 0.052, 4
+
+
+def recognises(path: Path) -> bool:
+    return is_metaimage(path) or is_nrrd(path)
+
+
+def holds_rf(path: Path) -> bool:
+    if own_sidecar(path) is not None:
+        return True
+    header = _header(path)
+    if header.dtype.kind == "u" or len(spacing := _spacing_mm(header)) < 2:
+        return False
+    finest, second = sorted(spacing)[:2]
+    is_along_longest = header.shape[spacing.index(finest)] == max(header.shape)
+    return is_along_longest and finest < _COARSEST_RF_MM and second >= _LEAST_RF_ANISOTROPY * finest
+
+
+def read_as(path: Path, layout: Acquisition) -> Contents:
+    header = _header(path)
+    is_volume = len(header.shape) > 2 and not {"list", "time"} & set(header.kinds)
+    if layout.axes is None:
+        example = "frame,line,sample" if len(header.shape) > 2 else "line,sample"
+        purpose = f"for this image of shape {header.shape}, slowest first, such as {example}"
+        raise MissingAcquisitionError(str(path), ["axes"], purpose + f". {_NOT_TIME}" * is_volume)
+    names = layout.axes.split(",")
+    notes = [f"{_NOT_TIME}: state a frame rate only if the frames are one."] * (is_volume and "frame" in names)
+    return Contents(PlainArray(header.read_array()), notes=tuple(notes), presets=_presets(header, names))
+
+
+def _header(path: Path) -> ImageHeader:
+    return read_nrrd_header(path) if is_nrrd(path) else read_metaimage_header(path)
+
+
+def _spacing_mm(header: ImageHeader) -> list[float]:
+    """Slowest axis first. Empty unless every axis has one."""
+    fields = header.fields
+    words = fields.get("ElementSpacing", fields.get("spacings", fields.get("space directions", ""))).split()
+    try:
+        spacing = [float(np.hypot.reduce([0.0, *map(float, word.strip("()").split(","))])) for word in words]
+    except ValueError:
+        return []
+    return spacing[::-1] if len(spacing) == len(header.shape) else []
+
+
+def _presets(header: ImageHeader, axes: list[str]) -> dict[str, Acquisition]:
+    """Only offered, since the header names no unit and cannot show a fan. A spacing of 1 is a writer's default."""
+    spacing, sizes = (dict(zip(axes, each, strict=False)) for each in (_spacing_mm(header), header.shape))
+    with suppress(InputError):
+        if spacing.get("sample", 1) != 1:
+            depth_mm = spacing["sample"] * sizes["sample"]
+            return {SPACING_PRESET: Acquisition(depth_mm=depth_mm, line_pitch_mm=spacing.get("line"))}
+    return {}
