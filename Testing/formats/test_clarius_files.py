@@ -95,7 +95,8 @@ def gain_file(near_db, far_db, between=""):
 def under_automatic_gain(parts=()):
     """Echoes at 0 dB, and their export with a gain that rises from 2 to 8 mm and wanders between frames."""
     random = np.random.default_rng(0)
-    echoes = random.normal(0, 600, (1, 10, 60, *parts)) + random.normal(0, 40, (40, 10, 60, *parts))
+    speckle = np.diff(random.normal(0, 400, (1, 10, 61, *parts)), axis=2)
+    echoes = speckle + random.normal(0, 40, (40, 10, 60, *parts))
     near_db, far_db = (np.r_[0, random.uniform(0, 12, 39)].round(2) for _ in range(2))
     gain = 10 ** (np.linspace(near_db, far_db, 60, endpoint=False).T / 20)
     return echoes, np.rint(echoes * gain.reshape(40, 1, 60, *[1] * len(parts))).astype(np.int16), (near_db, far_db)
