@@ -99,16 +99,18 @@ def under_automatic_gain(parts=()):
     echoes = speckle + random.normal(0, 40, (40, 10, 60, *parts))
     near_db, far_db = (np.r_[0, random.uniform(0, 12, 39)].round(2) for _ in range(2))
     gain = 10 ** (np.linspace(near_db, far_db, 60, endpoint=False).T / 20)
-    return echoes, np.rint(echoes * gain.reshape(40, 1, 60, *[1] * len(parts))).astype(np.int16), (near_db, far_db)
+    gain = gain.reshape(40, 1, 60, *[1] * len(parts))
+    stored = np.rint(echoes * gain).astype(np.int16)
+    return stored / gain, stored, (near_db, far_db)
 
 
 @pytest.mark.parametrize(("name", "between"), [("c_env.tgc", ""), ("c_env.tgc.yml", "\n  - "), ("c_rf.tgc.yml", "")])
 def test_automatic_gain_is_undone(tmp_path, name, between):
     echoes, stored, curves = under_automatic_gain()
     recording = read_recording(packaged(tmp_path, export(stored) | {name: gain_file(*curves, between)}, "lzo in tar"))
-    assert np.allclose(recording.samples[3:30:2, 1:, 7:50:3], echoes[3:30:2, 1:, 7:50:3], atol=0.51)
+    assert np.allclose(recording.samples[3:30:2, 1:, 7:50:3], echoes[3:30:2, 1:, 7:50:3], atol=0.01)
     plain = Recording.from_array(echoes, **recording.acquisition.stated())
-    assert np.allclose(extract_features(recording).values, extract_features(plain).values, rtol=0.02, atol=0.02)
+    assert np.allclose(extract_features(recording).values, extract_features(plain).values, rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.parametrize("parts", [(), (2,)], ids=["RF", "IQ"])
