@@ -57,6 +57,9 @@ class RemodulatedSamples:
         for part, carrier in ((iq.real, np.cos(phase)), (iq.imag, -np.sin(phase))):
             rf += resample_poly(part, self.factor, 1, axis=2)[..., local] * carrier.astype(self.dtype)
             clipped |= (part <= self.iq_limits[0]) | (part >= self.iq_limits[1])
+        # Padding stays padding, although the filter reaches into it.
+        if (padding := ~iq.any(0)).any() and len(iq) > 1:
+            rf[:, padding[:, local // self.factor]] = 0
         if clipped.any():
             pinned = clipped[..., local // self.factor]
             rf[pinned] = np.copysign(self.limits[1], rf[pinned])

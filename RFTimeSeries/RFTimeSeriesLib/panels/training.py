@@ -98,7 +98,7 @@ class TrainingSection(Section):
 
     def _choose_table(self, new_name: str = "") -> None:
         """An existing table is added to, even when it is picked as new."""
-        if path := choose_file("Cohort table", "Table (*.csv);;All files (*)", new_name, confirm=False):
+        if path := choose_file("Cohort table", "Table (*.csv *.xlsx *.tsv *.txt);;All files (*)", new_name, confirm=False):
             self.settings.cohort_path = path
 
     def _add_region(self) -> None:
@@ -109,7 +109,8 @@ class TrainingSection(Section):
             raise InputError("Start a new cohort first, or open one.")
         with slicer.util.WaitCursor():
             patient, text = self._patient.text, self._label.currentText
-            cohort_editing.add_region(self._table, case.recording, outcome.placement.region, patient, text)
+            recording = case.recording.select_frames(slice(self.settings.first_frame, None))
+            cohort_editing.add_region(self._table, recording, outcome.placement.region, patient, text)
 
     def _remove_rows(self) -> None:
         cohort_editing.remove_rows(self._table, [index.row() for index in self._rows.selectionModel().selectedRows()])
