@@ -58,7 +58,7 @@ class RemodulatedSamples:
             rf += resample_poly(part, self.factor, 1, axis=2)[..., local] * carrier.astype(self.dtype)
             clipped |= (part <= self.iq_limits[0]) | (part >= self.iq_limits[1])
         # Padding stays padding, although the filter reaches into it.
-        if (padding := ~iq.any(0)).any() and len(iq) > 1:
+        if (padding := np.asarray(~iq.any(0))).any() and len(iq) > 1:
             rf[:, padding[:, local // self.factor]] = 0
         if clipped.any():
             pinned = clipped[..., local // self.factor]

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
@@ -25,18 +25,24 @@ def thread_count() -> int:
 
 
 def map_in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    return list(each_in_threads(work, items))
+
+
+def each_in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """The results in the items' order. BLAS is held to one thread meanwhile, since its own would fight ours.
 
     Within a worker the cores are already taken, so a nested call runs in place.
     """
     if threading.current_thread().name.startswith(_WORKER):
-        return [work(item) for item in items]
+        yield from map(work, items)
+        return
     threads = min(thread_count(), len(items))
     with _thread_pools().limit(limits=1, user_api="blas"):
         if threads <= 1:
-            return [work(item) for item in items]
-        with ThreadPoolExecutor(threads, _WORKER) as pool:
-            return list(pool.map(work, items))
+            yield from map(work, items)
+        else:
+            with ThreadPoolExecutor(threads, _WORKER) as pool:
+                yield from pool.map(work, items)
 
 
 @cache

@@ -11,7 +11,7 @@ class Examples:
     """All arrays have one entry for each row.
 
     Attributes:
-        values: (rows, columns), all finite.
+        values: (rows, columns); all finite, by the time that they are learned from.
         positive: Booleans.
         group: Whole numbers. Rows of one group, usually a patient, are never split between training and testing.
         region: Whole numbers. Rows of one region share one label and one vote.
@@ -27,6 +27,9 @@ class Examples:
 
     def rows(self, chosen: np.ndarray) -> "Examples":
         return Examples(self.values[chosen], self.positive[chosen], self.group[chosen], self.region[chosen])
+
+    def finite(self) -> "Examples":
+        return self.rows(np.isfinite(self.values).all(1))
 
     def groups_in_each_class(self) -> tuple[int, int]:
         """Negative, positive. A group with rows of both classes counts in both."""

@@ -1,10 +1,76 @@
 """How well scores rank positive rows above negative ones."""
 
+from dataclasses import dataclass
+
 import numpy as np
+
+# Sums of weights carry rounding, which must not take a perfect score past 1.
+_DIGITS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Placements:
+    """Where the positive rows fall among the negative ones; one entry for each distinct score of each stratum.
+
+    Attributes:
+        above, at_or_above: The share of the stratum's negative weight with a higher score, and with one at least equal.
+        weight: That of the positive-negative pairs. It sums to 1.
+    """
+
+    above: np.ndarray
+    at_or_above: np.ndarray
+    weight: np.ndarray
+
+    @property
+    def auc(self) -> float:
+        """A tie counts half."""
+        return round(float(1 - np.sum(self.weight * (self.above + self.at_or_above)) / 2), _DIGITS)
+
+    def sensitivity(self, false_positive_rate: np.ndarray) -> np.ndarray:
+        """What a threshold reaches without passing each rate."""
+        return self._share_within(self.at_or_above, false_positive_rate)
+
+    def curve(self, false_positive_rate: np.ndarray) -> np.ndarray:
+        """The ROC curve whose area is `auc`."""
+        return (self.sensitivity(false_positive_rate) + self._share_within(self.above, false_positive_rate)) / 2
+
+    def _share_within(self, placed: np.ndarray, rates: np.ndarray) -> np.ndarray:
+        return (
+            np.bincount(np.searchsorted(rates, placed - 1e-9), self.weight, len(rates) + 1).cumsum()[:-1].round(_DIGITS)
+        )
+
+
+class Ranking:
+    """Scores sorted once, to be weighed many ways.
+
+    Only rows of one stratum are compared. Scores from different folds come from different models, and pooling them
+    drags the AUC of a useless model well below 0.5.
+    """
+
+    def __init__(self, positive: np.ndarray, scores: np.ndarray, stratum: np.ndarray | None = None) -> None:
+        stratum = np.zeros(len(scores), int) if stratum is None else stratum
+        order = np.lexsort((scores, stratum))
+        starts_stratum = np.diff(stratum[order], prepend=-1) != 0
+        starts_level = starts_stratum | (np.diff(scores[order], prepend=np.nan) != 0)
+        self._positive = positive
+        self._level = np.empty(len(scores), int)
+        self._level[order] = np.cumsum(starts_level) - 1
+        self._stratum_of_level = np.cumsum(starts_stratum)[starts_level] - 1
+
+    def placements(self, weights: np.ndarray) -> Placements | None:
+        """None where no stratum has weight in both classes."""
+        positives = np.bincount(self._level, weights * self._positive)
+        negatives = np.bincount(self._level, weights * ~self._positive)
+        totals = np.bincount(self._stratum_of_level, negatives)
+        total, reached = totals[self._stratum_of_level], totals.cumsum()[self._stratum_of_level]
+        pairs = positives * total
+        if not (has := pairs > 0).any():
+            return None
+        above = np.clip((reached - negatives.cumsum())[has] / total[has], 0, 1)
+        return Placements(above, np.minimum(above + negatives[has] / total[has], 1), pairs[has] / pairs.sum())
 
 
 def weighted_auc(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
-    """The area under the ROC curve; a tie counts half. Both classes must be present."""
-    _, level = np.unique(scores, return_inverse=True)
-    positives, negatives = np.bincount(level, weights * positive), np.bincount(level, weights * ~positive)
-    return float(positives @ (np.cumsum(negatives) - negatives / 2) / (positives.sum() * negatives.sum()))
+    """The area under the ROC curve; NaN unless both classes are present."""
+    placed = Ranking(positive, scores).placements(weights)
+    return placed.auc if placed else np.nan

@@ -11,7 +11,8 @@ from RFTimeSeriesLogic.core.records import require
 from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
-from RFTimeSeriesLogic.learning.steps import Step, run_steps
+from RFTimeSeriesLogic.learning.predictor import Predictor
+from RFTimeSeriesLogic.learning.steps import Step
 from RFTimeSeriesLogic.pipeline.conditions import require_conditions
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 
@@ -65,9 +66,12 @@ class Model:
     steps: Sequence[Step]
 
     @property
+    def predictor(self) -> Predictor:
+        return Predictor(self.familiar, self.steps)
+
+    @property
     def is_informative(self) -> bool:
-        """False where held-out scores ranked no better than chance, so that every likelihood is 0.5."""
-        return bool(self.steps[-1].parameters["slope"] > 0)
+        return self.predictor.is_informative
 
     def summary(self) -> str:
         """A few sentences on what it maps and what it learned from."""
@@ -106,11 +110,8 @@ class Model:
         return recording.capture.fingerprint() in self.training.fingerprints
 
     def predict(self, table: FeatureTable) -> Prediction:
-        values = table.matrix(self.recipe.features.columns)
+        score, likelihood, familiar = self.predictor.predict(table.matrix(self.recipe.features.columns))
         status = table.status.copy()
-        status[table.usable & ~self.familiar.holds(values)] = Status.UNLIKE_TRAINING
-        usable = status == Status.OK
-        score, likelihood = np.full((2, len(table)), np.nan)
-        score[usable] = run_steps(self.steps[:-1], values[usable])
-        likelihood[usable] = run_steps(self.steps[-1:], score[usable])
+        status[table.usable & ~familiar] = Status.UNLIKE_TRAINING
+        score[status != Status.OK] = likelihood[status != Status.OK] = np.nan
         return Prediction(score, likelihood, status)

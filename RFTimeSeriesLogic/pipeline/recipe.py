@@ -3,7 +3,7 @@
 import tomllib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from RFTimeSeriesLogic.core.cells import CELL_MM
 from RFTimeSeriesLogic.core.errors import InputError
@@ -11,24 +11,13 @@ from RFTimeSeriesLogic.core.records import from_plain_data, require
 from RFTimeSeriesLogic.features.feature_set import feature_set
 from RFTimeSeriesLogic.formats.reading import read_text, unique_keys
 from RFTimeSeriesLogic.formats.typed_text import folded, tidied
-from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
 from RFTimeSeriesLogic.learning.fitting import Learner
+from RFTimeSeriesLogic.pipeline.recipe_frames import FramesSection
+from RFTimeSeriesLogic.pipeline.recipe_learning import ClassifierSection, ValidationSection
 
 BUILT_IN = Path(__file__).with_name("recipes")
 # Free text, and the settings of a classifier, such as C.
 _KEEPS_ITS_CASE = ("name", "description", "grid")
-
-
-@dataclass(frozen=True)
-class FramesSection:
-    """Longer recordings are cut to `count`. With `at_most` instead, the count is the cohort's own, up to that."""
-
-    count: int | None = None
-    at_most: int | None = None
-
-    def __post_init__(self) -> None:
-        require(self.count is None or self.at_most is None, "give count or at_most, not both")
-        require(all(value is None or value > 0 for value in (self.count, self.at_most)), "frames must be 1 or more")
 
 
 @dataclass(frozen=True)
@@ -47,38 +36,6 @@ class FeaturesSection:
 
 
 @dataclass(frozen=True)
-class ClassifierSection:
-    """A cell is positive from a likelihood of `threshold`."""
-
-    kind: str = "rbf-svm"
-    grid: dict[str, tuple[float, ...]] = field(default_factory=dict)
-    threshold: float = 0.5
-    most_rows: int = 4000
-
-    def __post_init__(self) -> None:
-        require(self.kind in CLASSIFIERS, f"kind is {self.kind!r}; choose from {', '.join(CLASSIFIERS)}")
-        known = CLASSIFIERS[self.kind].defaults
-        for name, values in self.grid.items():
-            require(name in known, f"{self.kind} has no setting {name!r}; it has {', '.join(known)}")
-            require(bool(values) and min(values) > 0, f"{name} needs one or more values above 0")
-        require(0 < self.threshold < 1, "threshold must lie between 0 and 1")
-        require(self.most_rows >= 100, "most_rows must be 100 or more")
-
-
-@dataclass(frozen=True)
-class ValidationSection:
-    """Rows that share the `group` key are never split between training and testing."""
-
-    group: Literal["patient", "cell"] = "patient"
-    folds: int = 5
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        require(self.folds >= 2, "folds must be 2 or more")
-        require(self.seed >= 0, "seed must be 0 or more")
-
-
-@dataclass(frozen=True)
 class Recipe:
     name: str = "custom"
     description: str = ""
@@ -90,7 +47,7 @@ class Recipe:
     @property
     def learner(self) -> Learner:
         classifier, validation = self.classifier, self.validation
-        return Learner(classifier.kind, classifier.grid, validation.folds, classifier.most_rows, validation.seed)
+        return Learner(classifier.kind, classifier.grid, validation.tuning_folds, classifier.most_rows, validation.seed)
 
     @property
     def takes_any_labels(self) -> bool:
@@ -105,8 +62,10 @@ def recipe_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
 
 
-def load_recipe(name_or_path: str | Path = "default") -> Recipe:
-    """A built-in recipe by name, or a TOML file."""
+def load_recipe(name_or_path: Recipe | str | Path = "default") -> Recipe:
+    """A built-in recipe by name, or a TOML file. A recipe is returned as it is."""
+    if isinstance(name_or_path, Recipe):
+        return name_or_path
     path = BUILT_IN / f"{name_or_path}.toml" if name_or_path in recipe_names() else Path(name_or_path)
     if not path.is_file():
         raise InputError(f"{name_or_path} is neither a recipe file nor one of {', '.join(recipe_names())}.")

@@ -11,7 +11,9 @@ from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.pipeline.conditions import Conditions, common_conditions, conditions_of
 from RFTimeSeriesLogic.pipeline.extraction import features_of_cells
+from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.quality.levels import echo_level_db
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
 from RFTimeSeriesLogic.studies.labels import canonical_label
 
@@ -20,13 +22,32 @@ _SHORTEST_SHARE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
+class RegionRecord:
+    """What is known of a cohort's row besides its features.
+
+    Attributes:
+        label: As the study spells it.
+        settings: The recording's numeric acquisition values, with its `lines` and `samples`.
+        content_hash: SHA-256 of the samples that the features came from, for a paper's record.
+    """
+
+    row: Row
+    label: str
+    settings: dict[str, float]
+    content_hash: str
+
+
+@dataclass(frozen=True, eq=False)
 class CohortFeatures:
     """Attributes:
-    table: Its keys are `patient`, `recording`, `region` (the row's number), `label`, `x_mm` and `z_mm`.
+    table: Its keys are `patient`, `recording`, `region` (an index into `regions`), `label`, `x_mm`, `z_mm` and
+        `gain_db`, the level of the cell's echoes.
+    regions: In an order of their own, so that the order of the cohort's rows changes no result.
     frames: The length of every series.
     """
 
     table: FeatureTable
+    regions: tuple[RegionRecord, ...]
     frames: int
     conditions: dict[str, float | None]
     fingerprints: tuple[str, ...]
@@ -42,46 +63,68 @@ class _Survey:
     conditions: Conditions
     fingerprint: str
     simulated: bool
+    settings: dict[str, float]
 
 
 def cohort_features(
-    cohort: Cohort, recipe: Recipe, frames: slice | None = None, progress: Progress = silent
+    cohort: Cohort, recipe: Recipe, frames: slice | None = None, progress: Progress = silent, model: Model | None = None
 ) -> CohortFeatures:
-    """Every row is checked before the work starts. `frames` narrows each recording before the recipe cuts it."""
+    """Every row is checked before the work starts. `frames` narrows each recording before the recipe cuts it.
+
+    With a `model`, the rows are to test it: each must be one that it admits and was not trained on.
+    """
     problems: list[tuple[Row, object]] = []
     surveys = {}
     for row in progress(cohort.rows, len(cohort.rows), "Checking"):
         try:
-            surveys[row.number] = _survey(cohort, row, recipe, frames)
+            surveys[row.number] = _survey(cohort, row, recipe, frames, model)
         except (InputError, OSError) as error:
             problems.append((row, error))
     cohort.require_no_problems(problems)
     conditions = common_conditions({f"row {n}, {survey.source}": survey.conditions for n, survey in surveys.items()})
     length = _common_length(cohort, surveys, recipe)
 
-    tables = []
-    # In an order of their own, so that the table's order does not change the model.
-    rows = sorted(cohort.rows, key=lambda row: (row.patient, row.columns["recording"], row.columns["region"]))
-    for row in progress(rows, len(rows), "Features"):
+    tables, regions = [], []
+    rows = sorted(
+        cohort.rows,
+        key=lambda row: (row.patient, row.columns["recording"], row.columns["region"], sorted(row.columns.items())),
+    )
+    for index, row in enumerate(progress(rows, len(rows), "Features")):
+        survey, label = surveys[row.number], canonical_label(row.label, recipe.takes_any_labels)
+        regions.append(RegionRecord(row, label, survey.settings, survey.fingerprint))
+        origin = {"patient": row.patient, "recording": row.columns["recording"], "region": index, "label": label}
         try:
-            tables.append(_row_features(cohort, row, _opened(cohort, row, frames).select_frames(slice(length)), recipe))
+            table = _row_features(cohort, row, _opened(cohort, row, frames).select_frames(slice(length)), recipe)
+            tables.append(
+                replace(table, keys={name: np.full(len(table), value) for name, value in origin.items()} | table.keys)
+            )
         except InputError as error:
             problems.append((row, error))
     cohort.require_no_problems(problems)
     fingerprints = tuple(sorted({survey.fingerprint for survey in surveys.values()}))
     simulated = any(survey.simulated for survey in surveys.values())
-    return CohortFeatures(FeatureTable.stacked(tables), length, conditions, fingerprints, simulated)
+    return CohortFeatures(FeatureTable.stacked(tables), tuple(regions), length, conditions, fingerprints, simulated)
 
 
 def _opened(cohort: Cohort, row: Row, frames: slice | None) -> Recording:
     return cohort.recording(row).select_frames(frames or slice(None))
 
 
-def _survey(cohort: Cohort, row: Row, recipe: Recipe, frames: slice | None) -> _Survey:
+def _survey(cohort: Cohort, row: Row, recipe: Recipe, frames: slice | None, model: Model | None) -> _Survey:
     recording = _opened(cohort, row, frames)
+    if model is not None:
+        recording = model.admit(recording)
+        if model.has_seen(recording):
+            raise InputError(f"the model was trained on {recording.source}, so it cannot be tested on it. Remove it.")
+        if canonical_label(row.label, recipe.takes_any_labels) not in model.training.classes:
+            raise InputError(f"its label is {row.label!r}, but the model knows {' and '.join(model.training.classes)}.")
     tile(cohort.region(row, recording), recording.geometry, recipe.features.cell_mm)
     conditions, capture = conditions_of(recording, recipe.features.sets), recording.capture
-    return _Survey(recording.source, len(recording.frames), conditions, capture.fingerprint(), capture.simulated)
+    settings = {key: value for key, value in recording.acquisition.stated().items() if isinstance(value, float)}
+    settings |= {"lines": recording.geometry.lines, "samples": recording.geometry.samples}
+    return _Survey(
+        recording.source, len(recording.frames), conditions, capture.fingerprint(), capture.simulated, settings
+    )
 
 
 def _common_length(cohort: Cohort, surveys: dict[int, _Survey], recipe: Recipe) -> int:
@@ -102,6 +145,4 @@ def _common_length(cohort: Cohort, surveys: dict[int, _Survey], recipe: Recipe) 
 def _row_features(cohort: Cohort, row: Row, recording: Recording, recipe: Recipe) -> FeatureTable:
     cells = tile(cohort.region(row, recording), recording.geometry, recipe.features.cell_mm)
     table = features_of_cells(recording, cells, recipe.features.sets)
-    label = canonical_label(row.label, recipe.takes_any_labels)
-    origin = {"patient": row.patient, "recording": row.columns["recording"], "region": row.number, "label": label}
-    return replace(table, keys={name: np.full(len(table), value) for name, value in origin.items()} | table.keys)
+    return replace(table, keys=table.keys | {"gain_db": echo_level_db(recording, cells)})

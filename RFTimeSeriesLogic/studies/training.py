@@ -7,15 +7,20 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress, silent
-from RFTimeSeriesLogic.core.table import FeatureTable
-from RFTimeSeriesLogic.learning.examples import Examples
-from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
-from RFTimeSeriesLogic.learning.fitting import fit_calibrated
+from RFTimeSeriesLogic.learning.validation import fit_predictor
 from RFTimeSeriesLogic.pipeline.model import Model, Training
 from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
 from RFTimeSeriesLogic.studies.cohort import Cohort, read_cohort
 from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures, cohort_features
 from RFTimeSeriesLogic.studies.labels import two_classes
+from RFTimeSeriesLogic.studies.protocol import (
+    examples_of,
+    is_reserved_for_testing,
+    patient_values,
+    require_trainable,
+    resolved,
+    with_scheme,
+)
 
 
 def train_model(
@@ -25,7 +30,7 @@ def train_model(
     positive: str | None = None,
     progress: Progress = silent,
 ) -> Model:
-    """Train on every usable cell of a cohort.
+    """Train on every usable cell of a cohort, except in rows whose `split` is test.
 
     Args:
         cohort: A cohort, or the path of its table.
@@ -34,7 +39,10 @@ def train_model(
         positive: For two tissue names of your own, the one whose likelihood is mapped.
     """
     cohort = cohort if isinstance(cohort, Cohort) else read_cohort(cohort)
-    recipe = recipe if isinstance(recipe, Recipe) else load_recipe(recipe)
+    recipe = load_recipe(recipe)
+    if any(map(is_reserved_for_testing, cohort.rows)):
+        patient_values(cohort.rows, with_scheme(recipe, cohort.rows, "given"))
+        cohort = replace(cohort, rows=tuple(row for row in cohort.rows if not is_reserved_for_testing(row)))
     classes = cohort_classes(cohort, recipe, positive)
     return fit_model(cohort_features(cohort, recipe, frames, progress), recipe, classes)
 
@@ -47,14 +55,10 @@ def cohort_classes(cohort: Cohort, recipe: Recipe, positive: str | None = None) 
 
 
 def fit_model(features: CohortFeatures, recipe: Recipe, classes: tuple[str, str]) -> Model:
+    recipe = resolved(recipe, features)
+    examples = examples_of(features, recipe, classes).finite()
+    require_trainable(examples, recipe, classes)
     table = features.table.rows(features.table.usable)
-    columns = recipe.features.columns or table.columns
-    if unknown := [name for name in columns if name not in table.columns]:
-        raise InputError(
-            f"The recipe names the columns {', '.join(unknown)}, but its sets give {', '.join(table.columns)}."
-        )
-    recipe = replace(recipe, features=replace(recipe.features, columns=columns))
-    examples = _examples(table, recipe, classes)
     training = Training(
         classes=classes,
         frames=features.frames,
@@ -65,21 +69,5 @@ def fit_model(features: CohortFeatures, recipe: Recipe, classes: tuple[str, str]
         regions=len(np.unique(table["region"])),
         cells=len(table),
     )
-    return Model(recipe, training, FamiliarRange.around(examples.values), fit_calibrated(examples, recipe.learner))
-
-
-def _examples(table: FeatureTable, recipe: Recipe, classes: tuple[str, str]) -> Examples:
-    key = recipe.validation.group
-    group = np.arange(len(table)) if key == "cell" else np.unique(table[key], return_inverse=True)[1]
-    region = np.cumsum(np.diff(table["region"], prepend=0) != 0)
-    examples = Examples(table.matrix(recipe.features.columns), table["label"] == classes[1], group, region)
-    for label, count in zip(classes, examples.groups_in_each_class(), strict=True):
-        if count < 2:
-            mend = (
-                "Add patients, or use tissue-linear-svm for a single recording." if key == "patient" else "Mark more."
-            )
-            raise InputError(
-                f"The recipe {recipe.name} needs at least two {key}s in each class, to calibrate on {key}s that it "
-                f"did not see, but only {count} with usable features is labelled {label}. {mend}"
-            )
-    return examples
+    predictor = fit_predictor(examples, recipe.learner)
+    return Model(recipe, training, predictor.familiar, predictor.steps)

@@ -98,7 +98,9 @@ class TrainingSection(Section):
 
     def _choose_table(self, new_name: str = "") -> None:
         """An existing table is added to, even when it is picked as new."""
-        if path := choose_file("Cohort table", "Table (*.csv *.xlsx *.tsv *.txt);;All files (*)", new_name, confirm=False):
+        if path := choose_file(
+            "Cohort table", "Table (*.csv *.xlsx *.tsv *.txt);;All files (*)", new_name, confirm=False
+        ):
             self.settings.cohort_path = path
 
     def _add_region(self) -> None:

@@ -1,0 +1,50 @@
+"""95% intervals and tests. Their counts are of independent units: patients, and not cells."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+_Z = NormalDist().inv_cdf(0.975)
+
+Interval = tuple[float, float]
+
+
+def newcombe_interval(auc: float, negatives: int, positives: int) -> Interval:
+    """Newcombe's score interval for an AUC (Statistics in Medicine 25, 2006, method 5). It holds up at 0 and 1."""
+    from scipy.optimize import brentq
+
+    mean_count = (negatives + positives) / 2
+
+    def excess(true: float) -> float:
+        shape = 1 + (mean_count - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+        return abs(auc - true) - _Z * math.sqrt(true * (1 - true) * shape / (negatives * positives))
+
+    inside = min(max(auc, 1e-9), 1 - 1e-9)
+    low, high = (float(brentq(excess, inside, end)) if excess(end) > 1e-9 else end for end in (0.0, 1.0))
+    return low, high
+
+
+def wilson_interval(share: float, count: int) -> Interval:
+    centre = share + _Z**2 / (2 * count)
+    half = _Z * math.sqrt(max(share * (1 - share), 0) / count + _Z**2 / (4 * count**2))
+    return max((centre - half) / (1 + _Z**2 / count), 0.0), min((centre + half) / (1 + _Z**2 / count), 1.0)
+
+
+def hanley_mcneil_error(auc: float, negatives: int, positives: int) -> float:
+    """Hanley and McNeil's standard error (Radiology 143, 1982). Given counts of cells, it is far too small."""
+    two_positives, two_negatives = auc / (2 - auc), 2 * auc**2 / (1 + auc)
+    spread = (positives - 1) * (two_positives - auc**2) + (negatives - 1) * (two_negatives - auc**2)
+    return math.sqrt(max(auc * (1 - auc) + spread, 0) / (positives * negatives))
+
+
+def jackknife_test(estimate: float, without_each: np.ndarray) -> tuple[Interval, float]:
+    """The interval of an estimate and the two-sided p-value against 0, from its values without each unit in turn."""
+    from scipy.stats import t
+
+    count = len(without_each)
+    error = math.sqrt((count - 1) * without_each.var())
+    if error < 1e-12:
+        return (estimate, estimate), float(abs(estimate) < 1e-12)
+    half = float(t.ppf(0.975, count - 1)) * error
+    return (estimate - half, estimate + half), float(2 * t.sf(abs(estimate) / error, count - 1))

@@ -1,0 +1,39 @@
+"""Fitted steps with the range in which they may be trusted. Evaluation and mapping share this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
+from RFTimeSeriesLogic.learning.steps import Step, run_steps
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """The last step turns a score into a likelihood."""
+
+    familiar: FamiliarRange
+    steps: Sequence[Step]
+
+    @property
+    def is_informative(self) -> bool:
+        """False where held-out scores ranked no better than chance, so that every likelihood is 0.5."""
+        return bool(self.steps[-1].parameters["slope"] > 0)
+
+    def used_columns(self, count: int) -> np.ndarray:
+        """Which of `count` columns reach the classifier."""
+        columns = np.arange(count)
+        for step in self.steps:
+            if step.kind == "select":
+                columns = columns[step.arrays["columns"]]
+        return columns
+
+    def predict(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's raw score and likelihood, NaN where it is not finite, and whether it is familiar."""
+        finite = np.isfinite(values).all(1)
+        score, likelihood = np.full((2, len(values)), np.nan)
+        if finite.any():
+            score[finite] = run_steps(self.steps[:-1], values[finite])
+            likelihood[finite] = run_steps(self.steps[-1:], score[finite])
+        return score, likelihood, self.familiar.holds(values)

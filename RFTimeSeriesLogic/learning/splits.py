@@ -1,0 +1,77 @@
+"""The ways to hold groups out. None of them splits a group."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from RFTimeSeriesLogic.learning.examples import Examples
+from RFTimeSeriesLogic.learning.folds import stratified_group_folds
+
+# Repeats average out the luck of the deal, which matters less as groups grow many.
+_GROUPS_OVER_ALL_REPEATS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """`train` and `test` are boolean masks of rows. A row is tested at most once in each repeat.
+
+    Attributes:
+        pooled: Whether its scores are compared with those of the repeat's other splits, or only among themselves.
+    """
+
+    name: str
+    train: np.ndarray
+    test: np.ndarray
+    repeat: int = 0
+    pooled: bool = False
+
+
+def repeated_folds(examples: Examples, folds: int, most_repeats: int, rng: np.random.Generator) -> list[Split]:
+    repeats = int(np.clip(_GROUPS_OVER_ALL_REPEATS // len(np.unique(examples.group)), 1, most_repeats))
+    return [
+        Split(f"repeat {repeat + 1}, fold {fold + 1}", ~test, test, repeat)
+        for repeat in range(repeats)
+        for fold, test in enumerate(stratified_group_folds(examples, folds, rng))
+    ]
+
+
+def leave_one_group_out(examples: Examples, rng: np.random.Generator) -> list[Split]:
+    """A group of the other class is dropped from training too.
+
+    Otherwise each model would lean against the class of the group that it is tested on, and pooled scores with it.
+    """
+    groups, group = np.unique(examples.group, return_inverse=True)
+    kind = np.sign(np.bincount(group, examples.positive)) - np.sign(np.bincount(group, ~examples.positive))
+    splits = []
+    for tested in range(len(groups)):
+        opposite = np.flatnonzero(kind * kind[tested] < 0)
+        dropped = rng.choice(opposite) if len(opposite) else tested
+        splits.append(Split(f"fold {tested + 1}", (group != tested) & (group != dropped), group == tested, pooled=True))
+    return splits
+
+
+def leave_one_value_out(values: np.ndarray) -> list[Split]:
+    """One split for each distinct value, such as a site. A group must have one value throughout."""
+    return [Split(str(value), values != value, values == value) for value in np.unique(values)]
+
+
+def shuffled_labels(examples: Examples, rng: np.random.Generator) -> np.ndarray:
+    """Labels under the hypothesis of no signal: groups with as many regions trade them, and mix them within.
+
+    A group that no other matches in size trades with those nearest to it, whose labels are repeated or cut to fit.
+    """
+    _, first, region = np.unique(examples.region, return_index=True, return_inverse=True)
+    labels, owner = examples.positive[first], np.unique(examples.group[first], return_inverse=True)[1]
+    sizes = np.bincount(owner)
+    pools: list[list[int]] = [[]]
+    for size in np.unique(sizes):
+        if len(pools[-1]) > 1:
+            pools.append([])
+        pools[-1] += np.flatnonzero(sizes == size).tolist()
+    if len(pools) > 1 and len(pools[-1]) == 1:
+        pools[-2:] = [pools[-2] + pools[-1]]
+    shuffled = labels.copy()
+    for pool in pools:
+        for taker, giver in zip(pool, rng.permutation(pool), strict=True):
+            shuffled[owner == taker] = np.resize(rng.permutation(labels[owner == giver]), sizes[taker])
+    return shuffled[region]

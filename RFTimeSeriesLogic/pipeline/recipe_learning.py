@@ -1,0 +1,50 @@
+"""How a recipe learns, and how it is validated."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from RFTimeSeriesLogic.core.records import require
+from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
+
+
+@dataclass(frozen=True)
+class ClassifierSection:
+    """A cell is positive from a likelihood of `threshold`, and a region from `region_share` of its cells."""
+
+    kind: str = "rbf-svm"
+    grid: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    threshold: float = 0.5
+    region_share: float = 0.5
+    most_rows: int = 4000
+
+    def __post_init__(self) -> None:
+        require(self.kind in CLASSIFIERS, f"kind is {self.kind!r}; choose from {', '.join(CLASSIFIERS)}")
+        known = CLASSIFIERS[self.kind].defaults
+        for name, values in self.grid.items():
+            require(name in known, f"{self.kind} has no setting {name!r}; it has {', '.join(known)}")
+            require(bool(values) and min(values) > 0, f"{name} needs one or more values above 0")
+        require(0 < self.threshold < 1, "threshold must lie between 0 and 1")
+        require(0 < self.region_share <= 1, "region_share must be above 0 and at most 1")
+        require(self.most_rows >= 100, "most_rows must be 100 or more")
+
+
+@dataclass(frozen=True)
+class ValidationSection:
+    """Rows that share the `group` key are never split between training and testing.
+
+    Attributes:
+        folds, repeats: Of the stratified scheme. Large cohorts get fewer repeats.
+        tuning_folds: Within each training set, for selection, tuning and calibration.
+    """
+
+    group: Literal["patient", "cell"] = "patient"
+    scheme: Literal["stratified", "leave-one-out", "leave-one-site-out", "given"] = "stratified"
+    folds: int = 5
+    repeats: int = 10
+    tuning_folds: int = 5
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require(min(self.folds, self.tuning_folds) >= 2, "folds and tuning_folds must be 2 or more")
+        require(self.repeats >= 1, "repeats must be 1 or more")
+        require(self.seed >= 0, "seed must be 0 or more")

@@ -1,0 +1,169 @@
+"""A trial's results taken apart: by region, by subgroup, by exclusion and by feature."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.learning.intervals import hanley_mcneil_error
+from RFTimeSeriesLogic.learning.levels import Level, cell_level
+from RFTimeSeriesLogic.studies.trial import Trial
+
+_SUBGROUP_COLUMNS = ("site", "gleason", "involvement")
+_INVOLVEMENT_EDGES = (20, 40, 70)
+_INVOLVEMENT_BANDS = ("0 to 20%", "20 to 40%", "40 to 70%", "70 to 100%")
+# Files and marks, which `cell_columns` and `region_columns` already name in their own way.
+_NOT_PASSED_THROUGH = ("", "patient", "recording", "label", "region")
+
+
+def cell_status(trial: Trial) -> np.ndarray:
+    """A `Status` for each row. One is unlike training only if every repeat that tested it found so."""
+    results, status = trial.results, trial.features.table.status.copy()
+    status[(status == Status.OK) & results.tested.any(0) & ~results.estimated.any(0)] = Status.UNLIKE_TRAINING
+    return status
+
+
+def cell_likelihood(trial: Trial) -> np.ndarray:
+    """For each row, the mean of its held-out likelihoods; NaN where it has none."""
+    return _mean_by_unit(trial.cells, trial.cells.likelihood, len(trial.examples))
+
+
+def cell_columns(trial: Trial) -> dict[str, Any]:
+    """`predictions.csv`: a row for each cell that was held out."""
+    table, tested = trial.features.table, trial.results.tested.any(0)
+    columns = {
+        **{name: np.asarray(values, object)[table["region"]] for name, values in _identity(trial).items()},
+        **{key: table[key] for key in ("x_mm", "z_mm")},
+        "score": _mean_by_unit(trial.cells, trial.cells.score, len(table)),
+        "likelihood": cell_likelihood(trial),
+        "status": np.array([Status(code).word for code in range(len(Status))])[cell_status(trial)],
+    }
+    return {name: values[tested] for name, values in _with_own_columns(trial, columns, table["region"]).items()}
+
+
+def region_columns(trial: Trial) -> dict[str, Any]:
+    """`regions.csv`: a row for each region, in the order of `features.regions`, as means over the repeats."""
+    regions, owner, count = trial.regions, trial.examples.region, len(trial.features.regions)
+    columns = {
+        **{name: np.asarray(values, object) for name, values in _identity(trial).items()},
+        "held_out": np.bincount(owner, trial.results.tested.any(0), count) > 0,
+        "cells": np.bincount(owner, minlength=count),
+        "cells_without_estimate": np.bincount(owner, cell_status(trial) != Status.OK, count).astype(int),
+        "score": _mean_by_unit(regions, regions.score, count),
+        "mean_likelihood": _mean_by_unit(regions, regions.likelihood, count),
+        "percent_positive": 100 * _mean_by_unit(regions, regions.share, count),
+    }
+    return _with_own_columns(trial, columns, np.arange(count))
+
+
+def split_columns(trial: Trial) -> dict[str, Any]:
+    """`splits.csv`: the part of each patient in each split; within one recording, of each cell."""
+    table = trial.features.table
+    first = np.unique(trial.examples.group, return_index=True)[1]
+    keys = ("patient",) if trial.by_patient else ("patient", "x_mm", "z_mm")
+    roles = [np.select([split.test[first], split.train[first]], ["test", "train"], "dropped") for split in trial.splits]
+    return {
+        "fold": np.repeat([split.name for split in trial.splits], len(first)),
+        **{key: np.tile(table[key][first], len(roles)) for key in keys},
+        "role": np.concatenate(roles),
+    }
+
+
+def exclusions(trial: Trial) -> dict[str, Any]:
+    """Cells without an estimate can flatter a result, so the AUC is also given with all of them put back."""
+    examples, results, status = trial.examples, trial.results, cell_status(trial)
+    classes = {}
+    for name, positive in zip(trial.classes, (False, True), strict=True):
+        own = results.tested.any(0) & (examples.positive == positive)
+        reasons = Counter(Status(code).word for code in status[own & (status != Status.OK)].tolist())
+        kept = float(results.estimated[:, own].sum() / results.tested[:, own].sum()) if own.any() else None
+        classes[name] = {"cells": int(own.sum()), "share_kept": kept, "reasons": dict(sorted(reasons.items()))}
+    # An unfamiliar cell keeps its raw score. One without features has none, so its pairs count half.
+    everything = cell_level(examples, results, 0.5, results.tested)
+    scored = ~np.isnan(everything.score)
+    auc = everything.where(scored).auc()
+    if auc is not None:
+        auc = 0.5 + (auc - 0.5) * _pair_weight(everything.where(scored)) / _pair_weight(everything)
+    return {"classes": classes, "cell_auc_without_exclusions": auc}
+
+
+def hanley_mcneil(trial: Trial) -> dict[str, Any] | None:
+    """As the papers give it: every cell an equal, independent vote. It is there for comparison only."""
+    cells = trial.cells
+    if (auc := cells.auc(np.ones(len(cells.unit)))) is None:
+        return None
+    negatives, positives = (len(np.unique(cells.unit[own])) for own in (~cells.positive, cells.positive))
+    error = hanley_mcneil_error(auc, negatives, positives)
+    return {"auc": auc, "standard_error": error, "ci": (max(auc - 1.96 * error, 0), min(auc + 1.96 * error, 1))}
+
+
+def subgroups(trial: Trial) -> dict[str, list[dict[str, Any]]]:
+    """Region results for each site, and for each grade and involvement against all the negative regions."""
+    regions, found = trial.regions, {}
+    for column in _SUBGROUP_COLUMNS if trial.by_patient else ():
+        texts = [region.row.columns.get(column, "") for region in trial.features.regions]
+        values = np.array(_involvement_bands(texts) if column == "involvement" else texts)[regions.unit]
+        counted = np.ones(len(values), bool) if column == "site" else regions.positive
+        rows = []
+        for value in np.unique(values[counted & (values != "")]):
+            own = regions.where(counted & (values == value))
+            against = own if column == "site" else regions.where((values == value) | ~regions.positive)
+            sizes = {"regions": len(np.unique(own.unit)), "patients": len(np.unique(own.group))}
+            mean = {"mean_percent_positive": float(100 * own.share.mean())}
+            rows.append({"value": str(value), **sizes, **against.auc_figures(), **own.call_figures(), **mean})
+        if rows:
+            found[column] = rows
+    return found
+
+
+def feature_frequency(trial: Trial) -> dict[str, float]:
+    """The share of the splits in which each column reached the classifier."""
+    columns = trial.recipe.features.columns
+    chosen = np.zeros(len(columns))
+    for predictor in trial.predictors:
+        chosen[predictor.used_columns(len(columns))] += 1
+    return dict(zip(columns, (chosen / len(trial.predictors)).tolist(), strict=True))
+
+
+def _identity(trial: Trial) -> dict[str, list[str]]:
+    rows = [region.row for region in trial.features.regions]
+    named = {name: [row.columns[name] for row in rows] for name in ("patient", "recording", "region")}
+    return named | {"label": [region.label for region in trial.features.regions]}
+
+
+def _with_own_columns(trial: Trial, columns: dict[str, Any], region: np.ndarray) -> dict[str, Any]:
+    rows = [each.row for each in trial.features.regions]
+    own = {}
+    for name in sorted({name for row in rows for name in row.columns}.difference(_NOT_PASSED_THROUGH)):
+        texts = np.array([row.columns.get(name, "") for row in rows], object)
+        own[f"cohort_{name}" if name in columns else name] = texts[region]
+    return columns | own
+
+
+def _mean_by_unit(level: Level, values: np.ndarray, units: int) -> np.ndarray:
+    counts = np.bincount(level.unit, minlength=units)
+    return np.where(counts > 0, np.bincount(level.unit, values, units) / np.maximum(counts, 1), np.nan)
+
+
+def _pair_weight(level: Level) -> float:
+    return float(
+        np.bincount(level.stratum, level.weight * level.positive)
+        @ np.bincount(level.stratum, level.weight * ~level.positive)
+    )
+
+
+def _involvement_bands(texts: list[str]) -> list[str]:
+    percents = percentages(texts)
+    return [
+        text if np.isnan(percent) else _INVOLVEMENT_BANDS[np.digitize(percent, _INVOLVEMENT_EDGES)]
+        for text, percent in zip(texts, percents, strict=True)
+    ]
+
+
+def percentages(texts: list[str]) -> np.ndarray:
+    """NaN where there is no number. A column that has no percent sign and never passes 1 holds fractions."""
+    matches = [re.fullmatch(r"([0-9]*[.,]?[0-9]+)\s*%?", text) for text in texts]
+    values = np.array([float(match[1].replace(",", ".")) if match else np.nan for match in matches])
+    return values if (values > 1).any() or any("%" in text for text in texts) else 100 * values

@@ -1,0 +1,41 @@
+"""What a reader of a study must know before believing it, in words."""
+
+from typing import Any
+
+from RFTimeSeriesLogic.studies.checks import SIGNIFICANCE
+from RFTimeSeriesLogic.studies.trial import Trial
+
+_UNEVEN_KEEPING = 0.1
+
+
+def cautions(trial: Trial, metrics: dict[str, Any]) -> list[str]:
+    found = []
+    if metrics["simulated"]:
+        found.append("Simulated: these figures say nothing about real tissue.")
+    if not trial.by_patient:
+        found.append(
+            "The folds split cells and not patients, so this measures separation within the recording only. "
+            "Its intervals count cells, which are not independent."
+        )
+    elif trial.recipe.validation.scheme != "leave-one-out" and any(split.pooled for split in trial.splits):
+        found.append("A held-out part has one class only, so scores of different models are pooled, which biases AUCs.")
+    if metrics["cell_auc"] is None:
+        found.append("There is no AUC, since no held-out part has estimates in both classes.")
+    elif metrics["cell_auc_ci"][0] <= 0.5:
+        found.append("The cell AUC's interval reaches 0.5, so this cohort does not show that the classes differ.")
+    for name, figures in metrics["confounders"].items():
+        if figures["auc"] is not None and figures["auc_ci"][0] > 0.5:
+            found.append(
+                f"{name.capitalize()} alone reaches a cell AUC of {figures['auc']:.2f}, so it may explain the result."
+            )
+    for difference in metrics["acquisition_differences"]:
+        if difference["p"] < SIGNIFICANCE:
+            found.append(f"The setting {difference['setting']} differs by class (p = {difference['p']:.2g}).")
+    kept = [each["share_kept"] for each in metrics["exclusions"]["classes"].values() if each["share_kept"] is not None]
+    if kept and min(kept) < 1 - _UNEVEN_KEEPING:
+        shares = " and ".join(f"{share:.0%}" for share in kept)
+        found.append(f"Only {shares} of the cells of the classes have an estimate. See the exclusions.")
+    tested = trial.examples.region[trial.results.tested.any(0)]
+    if lost := len(set(tested.tolist()) - set(trial.regions.unit.tolist())):
+        found.append(f"Regions without any estimate are left out of the figures: {lost}.")
+    return found

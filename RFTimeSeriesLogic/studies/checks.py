@@ -1,0 +1,84 @@
+"""Checks on a study itself: whether something other than the tissue could have given its result."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.progress import Progress
+from RFTimeSeriesLogic.learning.examples import Examples
+from RFTimeSeriesLogic.learning.splits import Split, repeated_folds, shuffled_labels
+from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.pipeline.recipe_learning import ClassifierSection, ValidationSection
+from RFTimeSeriesLogic.studies.protocol import splits_of
+from RFTimeSeriesLogic.studies.trial import Trial
+
+# Keys of the feature table that say nothing of how the tissue behaves.
+CONFOUNDERS = {"depth": ("z_mm",), "position": ("x_mm", "z_mm"), "gain": ("gain_db",)}
+# One or two columns need no tuning and few rows.
+_PLAIN_RECIPE = Recipe(
+    classifier=ClassifierSection(grid={"gamma": (0.5,)}, most_rows=500), validation=ValidationSection(tuning_folds=2)
+)
+_CONFOUNDER_REPEATS = 4
+_SAME_SETTING = 1e-3
+SIGNIFICANCE = 0.05
+
+
+def confounder_scores(trial: Trial, progress: Progress) -> dict[str, dict[str, Any]]:
+    """The cell AUC that each confounder reaches alone, under the study's own splits."""
+    splits = [split for split in trial.splits if split.repeat < _CONFOUNDER_REPEATS]
+    if trial.model is not None:
+        splits = repeated_folds(trial.examples, 5, _CONFOUNDER_REPEATS, np.random.default_rng(0))
+    if not splits or not _can_train(trial.examples, splits):
+        return {}
+    table, scores = trial.features.table, {}
+    for name, keys in progress(CONFOUNDERS.items(), len(CONFOUNDERS), "Confounders"):
+        values = np.where(table.usable[:, None], np.column_stack([table[key] for key in keys]), np.nan)
+        scores[name] = trial.refitted(replace(trial.examples, values=values), _PLAIN_RECIPE, splits).cells.auc_figures()
+    return scores
+
+
+def permutation_test(trial: Trial, permutations: int, progress: Progress) -> dict[str, Any]:
+    """How often the whole procedure does as well on shuffled labels. Both sides use one repeat of the folds."""
+    once = replace(trial.recipe, validation=replace(trial.recipe.validation, repeats=1))
+    rng = np.random.default_rng([once.validation.seed, 1])
+    observed = trial.cells.where(trial.cells.repeat == 0).auc()
+    null = []
+    for _ in progress(range(permutations), permutations, "Permutations"):
+        examples = replace(trial.examples, positive=shuffled_labels(trial.examples, rng))
+        if trial.model is not None:
+            null.append(replace(trial, examples=examples).cells.auc())
+        elif (splits := splits_of(examples, trial.features, once, rng)) and _can_train(examples, splits):
+            null.append(trial.refitted(examples, once, splits).cells.auc())
+    aucs = [auc for auc in null if auc is not None]
+    as_good = sum(observed is None or auc >= observed - 1e-12 for auc in aucs)
+    return {"observed_cell_auc": observed, "null_cell_aucs": aucs, "p": (1 + as_good) / (1 + len(aucs))}
+
+
+def acquisition_differences(trial: Trial) -> list[dict[str, Any]]:
+    """For each setting that varies, its range in each class and a rank test in which a patient counts once."""
+    from scipy.stats import mannwhitneyu
+
+    regions = trial.features.regions
+    positive = np.bincount(trial.examples.region, trial.examples.positive, len(regions)) > 0
+    patient = np.unique([region.row.patient for region in regions], return_inverse=True)[1]
+    found = []
+    for key in sorted({key for region in regions for key in region.settings}):
+        values = np.array([region.settings.get(key, 0.0) for region in regions], float)
+        if np.ptp(values) <= _SAME_SETTING * np.abs(values).max() or positive.all() or not positive.any():
+            continue
+        classes = [
+            [values[own & (patient == each)].mean() for each in np.unique(patient[own])]
+            for own in (~positive, positive)
+        ]
+        ranges = {
+            name: np.percentile(means, (0, 50, 100)).tolist()
+            for name, means in zip(trial.classes, classes, strict=True)
+        }
+        p_value = float(mannwhitneyu(*classes).pvalue) if np.ptp(np.concatenate(classes)) else 1.0
+        found.append({"setting": key, "least_median_most": ranges, "p": p_value})
+    return found
+
+
+def _can_train(examples: Examples, splits: list[Split]) -> bool:
+    return all(min(examples.rows(split.train).finite().groups_in_each_class()) >= 2 for split in splits)

@@ -1,0 +1,134 @@
+"""A whole study: a recipe validated on a cohort, or a saved model tested on one, with its checks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.progress import Progress, silent
+from RFTimeSeriesLogic.learning.levels import paired_difference
+from RFTimeSeriesLogic.pipeline.model import Model
+from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
+from RFTimeSeriesLogic.studies import breakdowns, checks
+from RFTimeSeriesLogic.studies.cautions import cautions
+from RFTimeSeriesLogic.studies.cohort import Cohort, read_cohort
+from RFTimeSeriesLogic.studies.cohort_features import cohort_features
+from RFTimeSeriesLogic.studies.protocol import patient_values, with_scheme
+from RFTimeSeriesLogic.studies.training import cohort_classes
+from RFTimeSeriesLogic.studies.trial import Trial, outside_trial, run_trial
+
+RecipeLike = Recipe | str | Path
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """`metrics` is ready for JSON; `docs/studies.md` lists its keys."""
+
+    cohort: Cohort
+    trial: Trial
+    metrics: dict[str, Any]
+
+
+def evaluate(
+    cohort: Cohort | str | Path,
+    recipe: RecipeLike = "default",
+    *,
+    model: Model | None = None,
+    against: Sequence[RecipeLike] = (),
+    scheme: str | None = None,
+    seed: int | None = None,
+    permutations: int = 0,
+    frames: slice | None = None,
+    positive: str | None = None,
+    progress: Progress = silent,
+) -> Evaluation:
+    """Validate a recipe by patient or, given a `model`, test that on patients whom it has never seen.
+
+    Args:
+        against: Other recipes to run on the same splits, each compared with a paired interval.
+        scheme, seed: In place of the recipe's own.
+        permutations: How many times to repeat the study on shuffled labels.
+        frames, positive: As for `train_model`.
+    """
+    cohort = cohort if isinstance(cohort, Cohort) else read_cohort(cohort)
+    if model is not None and (against or scheme):
+        raise InputError("A saved model is tested on the whole cohort as it is, so it takes no validation or rivals.")
+    rivals = [load_recipe(each) for each in against]
+    if model is None:
+        chosen = with_scheme(load_recipe(recipe), cohort.rows, scheme)
+        if seed is not None:
+            chosen = replace(chosen, validation=replace(chosen.validation, seed=seed))
+        trial = cohort_trial(cohort, chosen, frames, positive, progress)
+    else:
+        trial = outside_trial(cohort_features(cohort, model.recipe, frames, progress, model), model)
+
+    metrics = trial_metrics(trial)
+    metrics["confounders"] = checks.confounder_scores(trial, progress)
+    metrics["acquisition_differences"] = checks.acquisition_differences(trial)
+    if permutations and not trial.by_patient:
+        raise InputError("The permutation test shuffles patients, but this recipe splits the cells of one recording.")
+    metrics["permutation_test"] = checks.permutation_test(trial, permutations, progress) if permutations else None
+    shared = trial.recipe.validation
+    others = (cohort_trial(cohort, replace(each, validation=shared), frames, positive, progress) for each in rivals)
+    metrics["comparisons"] = [comparison(trial, other) for other in others]
+    metrics["cautions"] = cautions(trial, metrics)
+    return Evaluation(cohort, trial, metrics)
+
+
+def cohort_trial(
+    cohort: Cohort,
+    recipe: Recipe,
+    frames: slice | None = None,
+    positive: str | None = None,
+    progress: Progress = silent,
+) -> Trial:
+    classes = cohort_classes(cohort, recipe, positive)
+    patient_values(cohort.rows, recipe)
+    return run_trial(cohort_features(cohort, recipe, frames, progress), recipe, classes, progress)
+
+
+def trial_metrics(trial: Trial) -> dict[str, Any]:
+    features, validation = trial.features, trial.recipe.validation
+    metrics: dict[str, Any] = {
+        "recipe": trial.recipe.name,
+        "validation": "outside cohort" if trial.model else validation.scheme,
+        "splits": len(trial.splits),
+        "repeats": len(trial.results.score),
+        "negative_class": trial.classes[0],
+        "positive_class": trial.classes[1],
+        "simulated": features.simulated or bool(trial.model and trial.model.training.simulated),
+        "frames": features.frames,
+        "patients": len({region.row.patient for region in features.regions}),
+        "regions": len(features.regions),
+        "cells": len(features.table),
+        "region_auc": None,
+        "region_auc_ci": None,
+    }
+    for name, level in trial.levels().items():
+        figures = level.auc_figures() | level.call_figures() | level.calibration_figures()
+        figures |= level.roc_figures(np.random.default_rng([validation.seed, 2]))
+        figures["independent_units"] = level.groups_in_each_class
+        metrics |= {f"{name}_{key}": value for key, value in figures.items()}
+    return metrics | {
+        "hanley_mcneil": breakdowns.hanley_mcneil(trial),
+        "exclusions": breakdowns.exclusions(trial),
+        "subgroups": breakdowns.subgroups(trial),
+        "feature_frequency": breakdowns.feature_frequency(trial),
+    }
+
+
+def comparison(trial: Trial, other: Trial) -> dict[str, Any]:
+    """The first trial's AUC less the other's, on the units that both gave an estimate."""
+    ours, theirs = trial.features.table, other.features.table
+    same_cells = all(np.array_equal(ours[key], theirs[key]) for key in ("region", "x_mm", "z_mm"))
+    found: dict[str, Any] = {"recipe": other.recipe.name, "cell": None, "region": None}
+    for (name, first), second in zip(trial.levels().items(), other.levels().values(), strict=True):
+        if name == "region" or (name == "cell" and same_cells):
+            keys = (level.repeat * len(ours) + level.unit for level in (first, second))
+            _, in_first, in_second = np.intersect1d(*keys, return_indices=True)
+            difference = paired_difference(first.where(in_first), second.where(in_second))
+            found[name] = difference and second.auc_figures() | difference
+    return found

@@ -1,0 +1,91 @@
+"""A cohort's features as examples, and the splits that a recipe holds out of them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.learning.examples import Examples
+from RFTimeSeriesLogic.learning.splits import Split, leave_one_group_out, leave_one_value_out, repeated_folds
+from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.studies.cohort import Row
+from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures
+
+# Tuning is nested within training, so a validation set is training data here.
+_TRAIN = ("train", "training", "val", "valid", "validation")
+_TEST = ("test", "testing", "holdout", "hold-out")
+
+
+def resolved(recipe: Recipe, features: CohortFeatures) -> Recipe:
+    """Naming the very columns that it uses."""
+    given = features.table.columns
+    columns = recipe.features.columns or given
+    if unknown := [name for name in columns if name not in given]:
+        shown = ", ".join(given[:20]) + (", ..." if len(given) > 20 else "")
+        raise InputError(f"The recipe names the columns {', '.join(unknown)}, but its sets give {shown}.")
+    return replace(recipe, features=replace(recipe.features, columns=columns))
+
+
+def examples_of(features: CohortFeatures, recipe: Recipe, classes: tuple[str, str]) -> Examples:
+    """A row for each of the table's, with NaN where it has no features. The recipe must be resolved."""
+    table = features.table
+    by_cell = recipe.validation.group == "cell"
+    group = np.arange(len(table)) if by_cell else np.unique(table["patient"], return_inverse=True)[1]
+    return Examples(table.matrix(recipe.features.columns), table["label"] == classes[1], group, table["region"])
+
+
+def require_trainable(examples: Examples, recipe: Recipe, classes: tuple[str, str], where: str = "") -> None:
+    key = recipe.validation.group
+    for label, count in zip(classes, examples.finite().groups_in_each_class(), strict=True):
+        if count < 2:
+            mend = "Add patients, or use a tissue recipe for a single recording." if key == "patient" else "Mark more."
+            raise InputError(
+                f"The recipe {recipe.name} needs at least two {key}s in each class, to calibrate on {key}s that it "
+                f"did not see, but {where}only {count} with usable features is labelled {label}. {mend}"
+            )
+
+
+def is_reserved_for_testing(row: Row) -> bool:
+    return row.columns.get("split", "").casefold() in _TEST
+
+
+def with_scheme(recipe: Recipe, rows: tuple[Row, ...], scheme: str | None) -> Recipe:
+    """A cohort that states a split is held to it, unless another scheme is asked for outright."""
+    scheme = scheme or ("given" if any(row.columns.get("split") for row in rows) else None)
+    return recipe if scheme is None else replace(recipe, validation=replace(recipe.validation, scheme=scheme))  # type: ignore[arg-type]
+
+
+def patient_values(rows: tuple[Row, ...], recipe: Recipe) -> dict[str, str]:
+    """For a scheme that follows a column, each patient's value in it. It needs only the table, so ask it early."""
+    column = {"given": "split", "leave-one-site-out": "site"}.get(recipe.validation.scheme)
+    if column is None:
+        return {}
+    if empty := [str(row.number) for row in rows if not row.columns.get(column)]:
+        raise InputError(f"This validation needs a {column} for every row, but it is empty in {', '.join(empty[:20])}.")
+    values: dict[str, str] = {}
+    for row in rows:
+        value = " ".join(row.columns[column].casefold().split())
+        value = "train" if value in _TRAIN else "test" if value in _TEST else value
+        if values.setdefault(row.patient, value) != value:
+            raise InputError(
+                f"The patient {row.patient} has the {column} {values[row.patient]} and, in row {row.number}, {value}. "
+                "The model would be tested on a patient that it has seen. Give each patient one."
+            )
+    found = set(values.values())
+    if len(found) < 2 or (found & {"train", "test"} and found != {"train", "test"}):
+        wanted = "train and test, or two or more fold names" if column == "split" else "two or more sites"
+        raise InputError(f"The {column} column holds {', '.join(sorted(found))}, but needs {wanted}.")
+    return values
+
+
+def splits_of(examples: Examples, features: CohortFeatures, recipe: Recipe, rng: np.random.Generator) -> list[Split]:
+    validation = recipe.validation
+    if validation.scheme == "stratified":
+        return repeated_folds(examples, validation.folds, validation.repeats, rng)
+    if validation.scheme == "leave-one-out":
+        return leave_one_group_out(examples, rng)
+    values = patient_values(tuple(region.row for region in features.regions), recipe)
+    splits = leave_one_value_out(np.array([values[region.row.patient] for region in features.regions])[examples.region])
+    # Where a site holds one class only, its scores can be ranked only against those of other sites.
+    pooled = any(len(set(examples.positive[split.test])) < 2 for split in splits)
+    return [replace(split, pooled=pooled) for split in splits if split.name != "train"]
