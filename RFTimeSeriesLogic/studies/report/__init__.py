@@ -1,0 +1,1 @@
+"""What a study writes: its tables, maps, figures and one page."""

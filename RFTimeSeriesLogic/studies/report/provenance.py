@@ -1,0 +1,67 @@
+"""What a study ran on and with, so that it can be run again."""
+
+import hashlib
+import json
+import platform
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from RFTimeSeriesLogic import __version__
+from RFTimeSeriesLogic.studies.evaluation import Evaluation
+
+_LIBRARIES = {"NumPy": "numpy", "SciPy": "scipy", "scikit-learn": "sklearn", "Matplotlib": "matplotlib"}
+
+
+def provenance(evaluation: Evaluation, inputs: Iterable[Path] = ()) -> dict[str, Any]:
+    """Ready for JSON, with no date, no folder and nothing that follows the order of the cohort's rows."""
+    recipe = evaluation.trial.recipe
+    libraries = {name: import_module(module).__version__ for name, module in _LIBRARIES.items()}
+    return {
+        "notes": list(evaluation.cohort.notes),
+        "versions": {"RFTimeSeries": __version__, "Python": platform.python_version(), **libraries},
+        "seed": recipe.validation.seed,
+        "resolved_recipe": recipe.plain_data(),
+        "input_hashes": _input_hashes(evaluation, inputs),
+    }
+
+
+def file_name(text: str) -> str:
+    """The end of a path that was written on any system."""
+    return PureWindowsPath(text).name
+
+
+def _input_hashes(evaluation: Evaluation, inputs: Iterable[Path]) -> dict[str, Any]:
+    """SHA-256 throughout. The table's is of its sorted rows; a recording's is that which a model file keeps."""
+    cohort, regions = evaluation.cohort, evaluation.trial.features.regions
+    texts = {row.columns["recording"] for row in cohort.rows}
+    recordings = {cohort.folder / name for text in texts for name in (text, text.rpartition("#")[0])}
+    hashed_apart = {path.resolve() for path in (cohort.path, *recordings)}
+    named = {path.resolve() for path in (*cohort.files(), *inputs, cohort.acquisition) if path and path.is_file()}
+    folder = cohort.folder.resolve()
+
+    def shown(path: Path) -> str:
+        return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
+
+    lists = {
+        "recordings": {
+            (shown((folder / region.row.columns["recording"]).resolve()), region.content_hash) for region in regions
+        },
+        "files": {(shown(path), _file_hash(path)) for path in named - hashed_apart},
+    }
+    hashes = {
+        "cohort_rows": _data_hash([region.row.columns for region in regions]),
+        "acquisition": _data_hash([region.settings for region in regions]),
+        **{kind: [{"name": name, "sha256": each} for name, each in sorted(pairs)] for kind, pairs in lists.items()},
+    }
+    return {"all": _data_hash(hashes), **hashes}
+
+
+def _data_hash(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
+
+
+def _file_hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
