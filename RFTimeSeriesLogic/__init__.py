@@ -22,7 +22,9 @@ _HOMES = {
     "map_likelihood": "mapping.likelihood",
     "read_cohort": "studies.cohort",
     "read_recording": "formats.recordings",
+    "save_evaluation": "studies.report.export",
     "save_model": "pipeline.model_file",
+    "sweep": "studies.sweep",
     "train_model": "studies.training",
 }
 __all__ = list(_HOMES)

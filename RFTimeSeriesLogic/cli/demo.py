@@ -1,4 +1,4 @@
-"""Simulate a cohort, train on it, and map a case that the model has not seen."""
+"""Simulate a cohort, evaluate and train on it, and map a case that the model has not seen."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -10,12 +10,14 @@ from RFTimeSeriesLogic.cli.progress import progress_bar
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="where everything is written")
     options.add_organ(parser)
+    parser.add_argument("--no-report", dest="report", action="store_false", help="skip the evaluation")
 
 
 def run(arguments: Namespace) -> None:
     from RFTimeSeriesLogic.studies.demo import run_demo
 
-    files = run_demo(arguments.folder, arguments.organ, progress_bar)
+    files = run_demo(arguments.folder, arguments.organ, progress_bar, arguments.report)
     print("All of this is simulated, and says nothing about real tissue.")
     for name, path in vars(files).items():
-        print(f"{name.capitalize() + ':':11}{path}")
+        if arguments.report or path != files.report:
+            print(f"{name.capitalize() + ':':11}{path}")

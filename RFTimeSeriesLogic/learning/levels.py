@@ -69,6 +69,10 @@ class Level:
             figures |= {name: share, f"{name}_ci": None if share is None else wilson_interval(share, count)}
         return figures
 
+    def right(self, least_share: float) -> np.ndarray:
+        """As the papers count: a unit is right where at least that share of its cells has its true label."""
+        return np.where(self.positive, self.share, 1 - self.share) >= least_share - 1e-9
+
     def roc_figures(self, rng: np.random.Generator) -> dict[str, Any]:
         """The curve, and the sensitivity at fixed specificities, with bands from resampling whole groups."""
         if self.auc() is None:

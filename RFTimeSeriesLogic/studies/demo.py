@@ -1,4 +1,4 @@
-"""The whole workflow on simulation: a cohort, a model, and the map of a case that the model has not seen."""
+"""The whole workflow on simulation: a cohort, its study, a model, and the map of a case that the model has not seen."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from RFTimeSeriesLogic.mapping.likelihood import map_likelihood
 from RFTimeSeriesLogic.pipeline.model_file import save_model
 from RFTimeSeriesLogic.simulation.bodies import Organ
 from RFTimeSeriesLogic.simulation.cases import Case, simulate_case
+from RFTimeSeriesLogic.studies.evaluation import evaluate
 from RFTimeSeriesLogic.studies.simulated_files import require_no_real_cohort, write_case, write_cohort
 from RFTimeSeriesLogic.studies.training import train_model
 
@@ -26,11 +27,12 @@ class DemoFiles:
     recording: Path
     region: Path
     picture: Path
+    report: Path
 
     @classmethod
     def within(cls, folder: Path) -> "DemoFiles":
         names = ("cohort/cohort.csv", "simulated.rfmodel", "case/unseen.seq.nrrd", "case/unseen.mrk.json")
-        return cls(*(folder / name for name in (*names, "map/overlay.png")))
+        return cls(*(folder / name for name in (*names, "map/overlay.png", "report/report.html")))
 
 
 def unseen_case(organ: Organ) -> Case:
@@ -38,14 +40,17 @@ def unseen_case(organ: Organ) -> Case:
     return simulate_case(organ, malignant=True, seed=_CASE_SEED, typical=True)
 
 
-def run_demo(folder: Path, organ: Organ = "breast", progress: Progress = silent) -> DemoFiles:
+def run_demo(folder: Path, organ: Organ = "breast", progress: Progress = silent, report: bool = True) -> DemoFiles:
     require_no_real_cohort(DemoFiles.within(folder).cohort)
     with staged_folder(folder) as staged:
         files = DemoFiles.within(staged)
         patients = _LESIONS // 2 if organ == "prostate" else _LESIONS
-        model = train_model(
-            write_cohort(files.cohort.parent, organ, patients, _COHORT_SEED, progress), progress=progress
-        )
+        cohort = write_cohort(files.cohort.parent, organ, patients, _COHORT_SEED, progress)
+        if report:
+            from RFTimeSeriesLogic.studies.report.export import save_evaluation
+
+            save_evaluation(evaluate(cohort, progress=progress), files.report.parent, progress=progress)
+        model = train_model(cohort, progress=progress)
         save_model(model, files.model)
 
         case = unseen_case(organ)

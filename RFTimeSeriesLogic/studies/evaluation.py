@@ -16,7 +16,7 @@ from RFTimeSeriesLogic.studies import breakdowns, checks
 from RFTimeSeriesLogic.studies.cautions import cautions
 from RFTimeSeriesLogic.studies.cohort import Cohort, read_cohort
 from RFTimeSeriesLogic.studies.cohort_features import cohort_features
-from RFTimeSeriesLogic.studies.protocol import patient_values, with_scheme
+from RFTimeSeriesLogic.studies.protocol import patient_values, with_validation
 from RFTimeSeriesLogic.studies.training import cohort_classes
 from RFTimeSeriesLogic.studies.trial import Trial, outside_trial, run_trial
 
@@ -30,6 +30,17 @@ class Evaluation:
     cohort: Cohort
     trial: Trial
     metrics: dict[str, Any]
+
+    def summary(self) -> str:
+        """The AUCs and the cautions, a line each."""
+        aucs = [
+            "{} AUC {:.2f} (95% interval {:.2f} to {:.2f})".format(
+                name.capitalize(), auc, *self.metrics[f"{name}_auc_ci"]
+            )
+            for name in self.trial.levels()
+            if (auc := self.metrics[f"{name}_auc"]) is not None
+        ]
+        return "\n".join([*aucs, *self.metrics["cautions"]])
 
 
 def evaluate(
@@ -58,9 +69,7 @@ def evaluate(
         raise InputError("A saved model is tested on the whole cohort as it is, so it takes no validation or rivals.")
     rivals = [load_recipe(each) for each in against]
     if model is None:
-        chosen = with_scheme(load_recipe(recipe), cohort.rows, scheme)
-        if seed is not None:
-            chosen = replace(chosen, validation=replace(chosen.validation, seed=seed))
+        chosen = with_validation(load_recipe(recipe), cohort.rows, scheme, seed)
         trial = cohort_trial(cohort, chosen, frames, positive, progress)
     else:
         trial = outside_trial(cohort_features(cohort, model.recipe, frames, progress, model), model)
@@ -112,7 +121,9 @@ def trial_metrics(trial: Trial) -> dict[str, Any]:
         figures |= level.roc_figures(np.random.default_rng([validation.seed, 2]))
         figures["independent_units"] = level.groups_in_each_class
         metrics |= {f"{name}_{key}": value for key, value in figures.items()}
+    right = trial.regions.right(trial.recipe.classifier.region_share)
     return metrics | {
+        "regions_right": float(right.sum() / metrics["repeats"]),
         "hanley_mcneil": breakdowns.hanley_mcneil(trial),
         "exclusions": breakdowns.exclusions(trial),
         "subgroups": breakdowns.subgroups(trial),

@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.records import from_plain_data
 from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.splits import Split, leave_one_group_out, leave_one_value_out, repeated_folds
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.pipeline.recipe_learning import ValidationSection
 from RFTimeSeriesLogic.studies.cohort import Row
 from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures
 
@@ -49,10 +51,11 @@ def is_reserved_for_testing(row: Row) -> bool:
     return row.columns.get("split", "").casefold() in _TEST
 
 
-def with_scheme(recipe: Recipe, rows: tuple[Row, ...], scheme: str | None) -> Recipe:
+def with_validation(recipe: Recipe, rows: tuple[Row, ...], scheme: str | None, seed: int | None = None) -> Recipe:
     """A cohort that states a split is held to it, unless another scheme is asked for outright."""
     scheme = scheme or ("given" if any(row.columns.get("split") for row in rows) else None)
-    return recipe if scheme is None else replace(recipe, validation=replace(recipe.validation, scheme=scheme))  # type: ignore[arg-type]
+    changes = {name: value for name, value in (("scheme", scheme), ("seed", seed)) if value is not None}
+    return replace(recipe, validation=from_plain_data(ValidationSection, vars(recipe.validation) | changes))
 
 
 def patient_values(rows: tuple[Row, ...], recipe: Recipe) -> dict[str, str]:

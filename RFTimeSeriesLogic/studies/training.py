@@ -19,7 +19,7 @@ from RFTimeSeriesLogic.studies.protocol import (
     patient_values,
     require_trainable,
     resolved,
-    with_scheme,
+    with_validation,
 )
 
 
@@ -41,7 +41,7 @@ def train_model(
     cohort = cohort if isinstance(cohort, Cohort) else read_cohort(cohort)
     recipe = load_recipe(recipe)
     if any(map(is_reserved_for_testing, cohort.rows)):
-        patient_values(cohort.rows, with_scheme(recipe, cohort.rows, "given"))
+        patient_values(cohort.rows, with_validation(recipe, cohort.rows, "given"))
         cohort = replace(cohort, rows=tuple(row for row in cohort.rows if not is_reserved_for_testing(row)))
     classes = cohort_classes(cohort, recipe, positive)
     return fit_model(cohort_features(cohort, recipe, frames, progress), recipe, classes)

@@ -44,7 +44,7 @@ class ExampleSection(Section):
     def _start(self) -> None:
         _require_packages()
         self._folder = folder = Path(tempfile.mkdtemp(prefix="RFTimeSeries-", dir=slicer.app.temporaryPath))
-        self._job.start(["demo", str(folder)], lambda: self.attempt(self._open, folder), self._failed)
+        self._job.start(["demo", str(folder), "--no-report"], lambda: self.attempt(self._open, folder), self._failed)
 
     def _open(self, folder: Path) -> None:
         try:

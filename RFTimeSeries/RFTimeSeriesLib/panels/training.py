@@ -49,11 +49,18 @@ class TrainingSection(Section):
         self._rows = text_table("cohort", [name.capitalize() for name in _SHOWN_COLUMNS])
         self._remove = self.button("Remove selected", "removeFromCohort", self._remove_rows)
         self._train = self.button("Train", "train", self._start)
+        tip = "Validate the recipe by patient, and open the report"
+        self._evaluate = self.button(
+            "Evaluate", "evaluate", lambda: self._study(f"--recipe={self.settings.recipe}"), tip
+        )
+        tip = "Test a model file on this cohort, which it must not have been trained on"
+        self._test = self.button("Test a model...", "testModel", self._test_model, tip)
         self._job, self._done = JobWidget(), label("trained")
         self.form.addRow("Cohort", row(self._path, new, existing))
         for widget in (row(self._region, self._patient, self._label), row(self._add, self._remove), self._rows):
             self.form.addRow(widget)
-        self.form.addRow("Recipe", row(self._recipe, self._train))
+        self.form.addRow("Recipe", self._recipe)
+        self.form.addRow(row(self._train, self._evaluate, self._test))
         for widget in (self._job, self._done, self.trouble):
             self.form.addRow(widget)
         say(self._done, "")
@@ -81,7 +88,8 @@ class TrainingSection(Section):
         self._add.enabled = self._region.count > 0
         self._list_rows()
         self._remove.enabled = self._rows.rowCount > 0
-        self._train.enabled = self._rows.rowCount > 0 and not self._job.running
+        for button in (self._train, self._evaluate, self._test):
+            button.enabled = self._rows.rowCount > 0 and not self._job.running
         return self._table_problem
 
     @property
@@ -127,6 +135,20 @@ class TrainingSection(Section):
         arguments = ["train", str(self._table), f"--out={model}", f"--recipe={self.settings.recipe}"]
         say(self._done, "")
         self._job.start(arguments, lambda: self.attempt(self._use, model), self.fail_later)
+
+    def _test_model(self) -> None:
+        if path := choose_file("Choose the model to test", "RFTimeSeries model (*.rfmodel)"):
+            self._study(f"--model={path}")
+
+    def _study(self, subject: str) -> None:
+        folder = cohort_editing.unused_path(self._table.with_name("report"))
+        say(self._done, "")
+        arguments = ["evaluate", str(self._table), f"--out={folder}", subject]
+        self._job.start(arguments, lambda: self.attempt(self._open, folder / "report.html"), self.fail_later)
+
+    def _open(self, report: Path) -> None:
+        say(self._done, f"The report is {report.parent.name}/{report.name}, beside the cohort.")
+        qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(report)))
 
     def _use(self, path: Path) -> None:
         self.workspace.use_model(node := models.add_model(self.workspace.scene, path))

@@ -1,0 +1,44 @@
+"""Validate a recipe on a cohort, or test a saved model on one, and write the report."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from RFTimeSeriesLogic.cli import study_options
+from RFTimeSeriesLogic.cli.progress import progress_bar
+from RFTimeSeriesLogic.core.errors import InputError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--model", type=Path, metavar="MODEL.rfmodel", help="test this on patients it has not seen")
+    meaning = "another recipe to run on the same splits, for a paired comparison; repeatable"
+    parser.add_argument("--against", action="append", default=[], metavar="NAME_OR_FILE", help=meaning)
+    meaning = "repeat the study this often with the patients' labels shuffled, for a p-value; 199 is usual"
+    parser.add_argument("--permutations", type=study_options.count, default=0, metavar="N", help=meaning)
+    study_options.add_validation(parser)
+    study_options.add_cohort(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from RFTimeSeriesLogic.pipeline.model_file import load_model
+    from RFTimeSeriesLogic.studies.evaluation import evaluate
+    from RFTimeSeriesLogic.studies.report.export import save_evaluation
+
+    if arguments.model and arguments.recipe:
+        raise InputError("A model holds its own recipe. Give --model or --recipe, not both.")
+    cohort = study_options.cohort_of(arguments)
+    evaluation = evaluate(
+        cohort,
+        arguments.recipe or "default",
+        model=arguments.model and load_model(arguments.model),
+        against=arguments.against,
+        scheme=arguments.validation,
+        seed=arguments.seed,
+        permutations=arguments.permutations,
+        frames=arguments.frames,
+        positive=arguments.positive,
+        progress=progress_bar,
+    )
+    report = save_evaluation(evaluation, arguments.out, study_options.input_files(arguments, cohort), progress_bar)
+    print(f"Wrote {report} and the tables, figures and maps beside it")
+    print(evaluation.summary())

@@ -1,0 +1,48 @@
+"""Options that the commands on cohorts share."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from RFTimeSeriesLogic.cli import options
+
+if TYPE_CHECKING:
+    from RFTimeSeriesLogic.studies.cohort import Cohort
+
+SCHEMES = ("stratified", "leave-one-out", "leave-one-site-out", "given")
+
+
+def add_cohort(parser: ArgumentParser) -> None:
+    meaning = "a CSV or Excel table of patient, recording, label and region; a folder of biopsy cores; or OASBUD.mat"
+    parser.add_argument("cohort", type=Path, metavar="COHORT", help=meaning)
+    parser.add_argument("--recipe", metavar="NAME_OR_FILE", help="see `rfts recipes` (default: default)")
+    meaning = "of two tissue names, the one whose likelihood is mapped (default: the later in the alphabet)"
+    parser.add_argument("--positive", metavar="LABEL", help=meaning)
+    options.add_frames(parser, "the first, as many as the recipe says")
+    options.add_acquisition(parser)
+
+
+def add_validation(parser: ArgumentParser) -> None:
+    meaning = "default: given, where the cohort has a split column, and else the recipe's"
+    parser.add_argument("--validation", choices=SCHEMES, help=meaning)
+    parser.add_argument("--seed", type=count, help="in place of the recipe's")
+
+
+def count(text: str) -> int:
+    if not (text.isascii() and text.isdecimal()):
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 0")
+    return int(text)
+
+
+def cohort_of(arguments: Namespace) -> "Cohort":
+    from RFTimeSeriesLogic.studies.cohort import read_cohort
+
+    cohort = read_cohort(arguments.cohort, arguments.acquisition, **options.acquisition_overrides(arguments))
+    for note in cohort.notes:
+        print(note)
+    return cohort
+
+
+def input_files(arguments: Namespace, cohort: "Cohort") -> list[Path]:
+    recipes = [arguments.recipe or "", *getattr(arguments, "against", ())]
+    return [*cohort.files(), *(Path(name) for name in recipes if name), *options.input_files(arguments)]

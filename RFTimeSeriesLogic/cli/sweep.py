@@ -1,0 +1,45 @@
+"""Show how the AUC changes with the series' length, its first frame, the cell size or a cohort column."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from RFTimeSeriesLogic.cli import study_options
+from RFTimeSeriesLogic.cli.progress import progress_bar
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    whole = {"type": study_options.count, "nargs": "+", "default": [], "metavar": "N"}
+    parser.add_argument("--length", help="frames in a series, such as 32 64 128", **whole)  # type: ignore[arg-type]
+    parser.add_argument("--first-frame", help="such as 0 64 128, with one --length", **whole)  # type: ignore[arg-type]
+    parser.add_argument("--cell-mm", type=float, nargs="+", default=[], metavar="MM", help="such as 1 2 3")
+    meaning = "study the rows with each value of this column by themselves"
+    parser.add_argument("--by", nargs="+", default=[], metavar="COLUMN", help=meaning)
+    study_options.add_validation(parser)
+    study_options.add_cohort(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from RFTimeSeriesLogic.studies.sweep import sweep
+    from RFTimeSeriesLogic.studies.sweep_report import save_sweep
+
+    cohort = study_options.cohort_of(arguments)
+    result = sweep(
+        cohort,
+        arguments.recipe or "default",
+        lengths=arguments.length,
+        first_frames=arguments.first_frame,
+        cell_sizes_mm=arguments.cell_mm,
+        columns=arguments.by,
+        scheme=arguments.validation,
+        seed=arguments.seed,
+        frames=arguments.frames,
+        positive=arguments.positive,
+        progress=progress_bar,
+    )
+    print(f"Wrote {save_sweep(result, arguments.out, study_options.input_files(arguments, cohort))}")
+    for point in result.points:
+        auc = point.figures.get("cell_auc")
+        print(
+            f"{point.setting} {point.value}: " + (point.problem or ("no AUC" if auc is None else f"cell AUC {auc:.2f}"))
+        )

@@ -1,0 +1,33 @@
+"""What the validation reports where there is nothing to find. Run `python -m Testing.Benchmarks.no_signal [TABLES]`."""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+
+from RFTimeSeriesLogic import load_recipe
+from RFTimeSeriesLogic.studies.trial import run_trial
+from Testing.tables import BREAST, CLASSES, PROSTATE, fingerprinted
+
+
+def default_with(**validation):
+    recipe = load_recipe("default")
+    return replace(recipe, validation=replace(recipe.validation, **validation))
+
+
+def report(name, recipe, tables, **table):
+    figures = [run_trial(fingerprinted(seed, **table), recipe, CLASSES).cells.auc_figures() for seed in range(tables)]
+    holds = np.mean([low <= 0.5 <= high for low, high in (each["auc_ci"] for each in figures)])
+    mean = np.mean([each["auc"] for each in figures])
+    print(f"{name}: mean AUC {mean:.3f}; the interval holds 0.5 in {holds:.1%} of {tables} tables", flush=True)
+
+
+if __name__ == "__main__":
+    tables = int(sys.argv[1]) if len(sys.argv) > 1 else 200
+    # The fingerprints, and not the number of cells, decide how a protocol behaves.
+    small = {"cells": (4, 16)}
+    for cohort, patients in (("one lesion each", BREAST), ("cores of both classes", PROSTATE)):
+        for scheme in ("stratified", "leave-one-out"):
+            report(f"{scheme}, {cohort}", default_with(scheme=scheme), tables, patients=patients, **small)
+    report("folds that split patients", default_with(group="cell", repeats=1), 20, **small)
+    report("a planted signal", default_with(), 20, effect=5, **small)

@@ -1,0 +1,143 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import roc_auc_score, roc_curve
+
+from RFTimeSeriesLogic.learning import intervals
+from RFTimeSeriesLogic.learning.examples import Examples
+from RFTimeSeriesLogic.learning.levels import cell_level, group_level, paired_difference, region_level
+from RFTimeSeriesLogic.learning.roc import Ranking
+from RFTimeSeriesLogic.learning.splits import leave_one_group_out, repeated_folds, shuffled_labels
+from RFTimeSeriesLogic.learning.validation import HeldOut
+
+# Table 2.3 of the thesis: the percentage of each subject's cells that was right. The first seven are cancers.
+THESIS_SVM = [100, 94, 0, 96, 100, 100, 0, 100, 86, 0, 100, 88, 96, 100, 100, 0, 69, 100, 60, 75, 100, 100]
+THESIS_FOREST = [96, 93, 0, 71, 100, 100, 0, 100, 73, 0, 100, 83, 93, 100, 100, 0, 94, 100, 53, 73, 100, 100]
+
+
+def levels(positive, region, likelihood, group=None, least_share=0.5):
+    region, likelihood = np.asarray(region), np.asarray(likelihood, float)[None]
+    examples = Examples(
+        likelihood.T, np.asarray(positive, bool), region if group is None else np.asarray(group), region
+    )
+    zeros = np.zeros(likelihood.shape, int)
+    cells = cell_level(examples, HeldOut(likelihood, likelihood, zeros == 0, zeros, zeros), 0.5)
+    return cells, region_level(examples, cells, least_share)
+
+
+@pytest.mark.parametrize(("auc", "error"), [(0.856, 0.016), (0.813, 0.018)])
+def test_hanley_and_mcneils_errors_are_those_of_the_thesis(auc, error):
+    assert round(intervals.hanley_mcneil_error(auc, 622, 241), 3) == error
+
+
+@pytest.mark.parametrize(("percents", "accuracy", "right"), [(THESIS_SVM, 76, 18), (THESIS_FOREST, 74, 17)])
+def test_the_thesis_table_gives_its_mean_accuracy_and_its_lesions_right(percents, accuracy, right):
+    # Lesions of very different sizes, which must not matter.
+    sizes = 100 * (1 + np.arange(22) % 5)
+    is_right = np.concatenate(
+        [np.arange(size) < size * share / 100 for size, share in zip(sizes, percents, strict=True)]
+    )
+    region = np.repeat(np.arange(22), sizes)
+    cells, regions = levels(region < 7, region, is_right == (region < 7))
+    called = cells.call_figures()
+    assert round(100 * (7 * called["sensitivity"] + 15 * called["specificity"]) / 22) == accuracy
+    assert regions.right(0.6).sum() == right
+
+
+@given(st.integers(0, 999), st.booleans())
+def test_auc_and_sensitivity_equal_scikit_learns(seed, ties):
+    rng = np.random.default_rng(seed)
+    positive, weights = np.arange(60) % 3 == 0, rng.uniform(0.1, 2, 60)
+    scores = (rng.normal(size=60) + positive).round(0 if ties else 9)
+    placed = Ranking(positive, scores).placements(weights)
+    assert placed.auc == pytest.approx(roc_auc_score(positive, scores, sample_weight=weights))
+    false_rate, true_rate, _ = roc_curve(positive, scores, sample_weight=weights, drop_intermediate=False)
+    assert placed.sensitivity(np.array([0.2]))[0] == pytest.approx(true_rate[false_rate <= 0.2].max())
+    assert placed.curve(np.linspace(0, 1, 2001)).mean() == pytest.approx(placed.auc, abs=1e-3)
+
+
+def test_scores_are_ranked_only_within_their_stratum():
+    positive, scores = np.array([0, 1, 0, 1], bool), np.array([10.0, 11, 0, 1])
+    assert Ranking(positive, scores, np.array([0, 0, 1, 1])).placements(np.ones(4)).auc == 1
+    assert Ranking(positive, scores).placements(np.ones(4)).auc == 0.75
+    assert Ranking(positive, scores, np.array([0, 1, 0, 1])).placements(np.ones(4)) is None
+
+
+def test_a_large_lesion_does_not_outvote_a_small_one():
+    region = np.repeat([0, 1, 2], [1000, 2, 5])
+    cells, _ = levels(region < 2, region, np.array([0.9, 0.1, 0.4])[region])
+    assert cells.auc() == 0.5
+    assert cells.call_figures()["sensitivity"] == pytest.approx(0.5)
+
+
+def test_a_patient_is_scored_by_the_most_suspicious_region():
+    _, regions = levels([0, 1, 0, 0], [0, 1, 2, 3], [0.2, 0.7, 0.6, 0.1], group=[0, 0, 1, 1])
+    patients = group_level(regions)
+    assert (patients.positive.tolist(), patients.score.tolist()) == ([True, False], [0.7, 0.6])
+
+
+@pytest.mark.parametrize("true_auc", [0.5, 0.8, 0.95])
+def test_newcombes_interval_covers_the_true_auc_of_few_patients(true_auc):
+    rng = np.random.default_rng(0)
+    cancers = rng.normal(2**0.5 * stats.norm.ppf(true_auc), size=(1000, 7, 1))
+    aucs = (cancers > rng.normal(size=(1000, 1, 15))).mean((1, 2))
+    bounds = np.array([intervals.newcombe_interval(auc, 15, 7) for auc in aucs])
+    assert 0.93 <= np.mean((bounds[:, 0] <= true_auc) & (true_auc <= bounds[:, 1])) <= 0.99
+
+
+@pytest.mark.parametrize(("hits", "count"), [(0, 7), (5, 7), (15, 15)])
+def test_wilsons_interval_equals_scipys(hits, count):
+    expected = stats.binomtest(hits, count).proportion_ci(method="wilson")
+    assert intervals.wilson_interval(hits / count, count) == pytest.approx(expected, abs=1e-12)
+
+
+def test_the_jackknife_of_a_mean_is_the_t_test():
+    values = np.random.default_rng(0).normal(0.5, size=12)
+    interval, p_value = intervals.jackknife_test(values.mean(), (values.sum() - values) / 11)
+    expected = stats.ttest_1samp(values, 0)
+    assert (*interval, p_value) == pytest.approx((*expected.confidence_interval(), expected.pvalue))
+
+
+def test_a_paired_comparison_counts_patients_and_not_cells():
+    rng = np.random.default_rng(0)
+    region = np.repeat(np.arange(22), 30)
+
+    def scored(effect):
+        return levels(
+            region < 7, region, (rng.normal(size=22) + effect * (np.arange(22) < 7))[region] + rng.normal(0, 0.1, 660)
+        )[0]
+
+    assert np.mean([paired_difference(scored(1), scored(1))["p"] < 0.05 for _ in range(100)]) <= 0.1
+    assert paired_difference(scored(9), scored(-1))["ci"][0] > 0
+
+
+@given(st.lists(st.sampled_from(["+", "-", "+-", "--+"]), max_size=12), st.integers(0, 99))
+def test_no_split_shares_a_patient_and_each_repeat_tests_everyone_once(more, seed):
+    patients = ["+", "+", "+-", "-", "-", *more]
+    group = np.repeat(np.arange(len(patients)), list(map(len, patients)))
+    examples = Examples(
+        np.zeros((len(group), 1)), np.array(list("".join(patients))) == "+", group, np.arange(len(group))
+    )
+    rng = np.random.default_rng(seed)
+    for splits in (repeated_folds(examples, 5, 1, rng), leave_one_group_out(examples, rng)):
+        assert (sum(split.test for split in splits) == 1).all()
+        assert not any(set(group[split.train]) & set(group[split.test]) for split in splits)
+
+
+def test_leaving_one_out_trains_on_the_same_balance_for_either_class():
+    examples = Examples(np.zeros((10, 1)), np.arange(10) < 4, np.arange(10), np.arange(10))
+    splits = leave_one_group_out(examples, np.random.default_rng(0))
+    assert {examples.rows(split.train).groups_in_each_class() for split in splits} == {(5, 3)}
+
+
+def test_shuffling_moves_whole_patients_labels():
+    region = np.repeat(np.arange(12), 3)
+    examples = Examples(np.zeros((36, 1)), region < 4, region // 2, region)
+    shuffles = np.array([shuffled_labels(examples, np.random.default_rng(seed)) for seed in range(30)]).reshape(
+        30, 6, 6
+    )
+    assert (shuffles.all(2) == shuffles.any(2)).all()
+    assert (shuffles.all(2).sum(1) == 2).all()
+    assert shuffles.any((0, 2)).all()
