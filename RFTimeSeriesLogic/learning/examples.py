@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from RFTimeSeriesLogic.learning.weighted_rows import WeightedRows
+
 
 @dataclass(frozen=True, eq=False)
 class Examples:
@@ -42,6 +44,9 @@ class Examples:
         weights = 1 / sizes[region]
         label = self.positive.astype(int)
         return weights / np.bincount(label, weights)[label] * len(self) / 2
+
+    def weighted(self, mean_weight: float = 1.0) -> WeightedRows:
+        return WeightedRows(self.values, self.positive, self.weights * mean_weight)
 
     def thinned(self, most_rows: int, rng: np.random.Generator) -> "Examples":
         """About `most_rows` rows at most, taken from the largest regions first. Every region keeps a row."""

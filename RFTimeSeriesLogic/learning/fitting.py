@@ -1,18 +1,26 @@
-"""Scaling, tuning, fitting and calibrating a classifier, all within the rows that it is given."""
+"""Selecting, scaling, tuning, fitting and calibrating a classifier, all within the rows that it is given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import groupby, product
+from typing import NamedTuple
 
 import numpy as np
 
 from RFTimeSeriesLogic.core.threads import map_in_threads
 from RFTimeSeriesLogic.learning.calibration import fit_platt
 from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
+from RFTimeSeriesLogic.learning.clusters import fit_clustered
 from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.folds import stratified_group_folds
 from RFTimeSeriesLogic.learning.roc import weighted_auc
-from RFTimeSeriesLogic.learning.steps import Step, run_steps
+from RFTimeSeriesLogic.learning.selection import Selection
+from RFTimeSeriesLogic.learning.steps import Step, run_steps, selection_step
+from RFTimeSeriesLogic.learning.weighted_rows import Settings, WeightedRows
+
+TUNING_ROWS = 1000
+_LEAST_TUNING_ROWS_FOR_A_REGION = 3
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,8 @@ class Learner:
     grid: The values to try for each of the classifier's settings.
     folds: How many folds, by group, tune the settings and calibrate the scores.
     most_rows: Beyond this, rows are thinned. A kernel's memory grows with their square.
+    tuning_rows: Likewise for selection, tuning and calibration. A cohort of many regions gets more.
+    draws: How many of the candidates to try, at random; None for all.
     """
 
     classifier: str
@@ -28,35 +38,77 @@ class Learner:
     folds: int
     most_rows: int
     seed: int
+    tuning_rows: int = TUNING_ROWS
+    draws: int | None = None
+    clustered: bool = False
+    selection: Selection = field(default_factory=Selection)
+
+
+class _Candidate(NamedTuple):
+    columns: int
+    settings: Settings
 
 
 def fit_calibrated(examples: Examples, learner: Learner) -> list[Step]:
-    """Steps from features to a likelihood; without the last, to a raw score. Each class needs two groups."""
+    """Steps from features to a likelihood; without the last, to a raw score. Each class needs two groups.
+
+    The last step's parameters also hold `tuning_auc`, the winning candidate's mean AUC within the tuning folds, which
+    flatters it, and `groups`, the number of negative and of positive ones.
+    """
     rng = np.random.default_rng(learner.seed)
     examples = examples.thinned(learner.most_rows, rng)
-    grid = {name: [value] for name, value in CLASSIFIERS[learner.classifier].defaults.items()} | dict(learner.grid)
-    candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+    least_rows = _LEAST_TUNING_ROWS_FOR_A_REGION * len(np.unique(examples.region))
+    tuning = examples.thinned(max(learner.tuning_rows, least_rows), rng)
+    folds = stratified_group_folds(tuning, learner.folds, rng)
+    candidates = _candidates(learner, examples.values.shape[1], rng)
 
     def test_scores(test: np.ndarray) -> list[np.ndarray]:
-        fitted = _fit(examples.rows(~test), learner.classifier, candidates)
-        return [run_steps(steps, examples.values[test]) for steps in fitted]
+        train, values = tuning.rows(~test), tuning.values[test]
+        # The rows stand in for those thinned away, so that a setting such as C means what it will in the final fit.
+        rows = train.weighted(len(examples) / len(tuning))
+        return [run_steps(steps, values) for steps in _fit(rows, train, learner, candidates)]
 
-    folds = stratified_group_folds(examples, learner.folds, rng)
-    held_out = np.empty((len(candidates), len(examples)))
+    held_out = np.empty((len(candidates), len(tuning)))
     merit = np.zeros(len(candidates))
     for test, scores in zip(folds, map_in_threads(test_scores, folds), strict=True):
         held_out[:, test] = scores
-        tested = examples.rows(test)
+        tested = tuning.rows(test)
         merit += [weighted_auc(tested.positive, candidate, tested.weights) for candidate in scores]
     best = int(np.argmax(merit.round(9)))
-    (steps,) = _fit(examples, learner.classifier, [candidates[best]])
-    return [*steps, fit_platt(held_out[best], examples)]
+
+    def final_steps(winner: _Candidate) -> list[Step]:
+        (steps,) = _fit(examples.weighted(), tuning, learner, [winner])
+        platt = fit_platt(held_out[best], tuning)
+        evidence = {"tuning_auc": float(merit[best] / len(folds)), "groups": list(examples.groups_in_each_class())}
+        return [*steps, replace(platt, parameters=platt.parameters | evidence)]
+
+    # As a task, since BLAS is then held to one thread and rounds the same way on any number of cores.
+    return map_in_threads(final_steps, [candidates[best]])[0]
 
 
-def _fit(examples: Examples, classifier: str, candidates: Sequence[Mapping[str, float]]) -> list[list[Step]]:
-    from sklearn.preprocessing import StandardScaler
+def _candidates(learner: Learner, columns: int, rng: np.random.Generator) -> list[_Candidate]:
+    """The fewest columns come first, and so win a tie."""
+    grid = {name: [value] for name, value in CLASSIFIERS[learner.classifier].defaults.items()} | dict(learner.grid)
+    candidates = [
+        _Candidate(count, dict(zip(grid, values, strict=True)))
+        for count, *values in product(learner.selection.counts_within(columns), *grid.values())
+    ]
+    if learner.draws is None:
+        return candidates
+    return [candidates[index] for index in np.sort(rng.permutation(len(candidates))[: learner.draws])]
 
-    scaler = StandardScaler().fit(examples.values, sample_weight=examples.weights)
-    scaling = Step("standardize", arrays={"mean": scaler.mean_, "deviation": scaler.scale_})
-    scaled = replace(examples, values=run_steps([scaling], examples.values))
-    return [[scaling, step] for step in CLASSIFIERS[classifier].fit(scaled, candidates)]
+
+def _fit(
+    rows: WeightedRows, selecting: Examples, learner: Learner, candidates: Sequence[_Candidate]
+) -> list[list[Step]]:
+    """Each candidate's steps, fitted to `rows` on columns chosen from `selecting`."""
+    seed = learner.seed % 2**32
+    classifier = CLASSIFIERS[learner.classifier]
+    fit = partial(fit_clustered, classifier) if learner.clustered else classifier.fit
+    chosen = learner.selection.choose(selecting, sorted({candidate.columns for candidate in candidates}), seed)
+    fitted = []
+    for count, alike in groupby(candidates, lambda candidate: candidate.columns):
+        before = [] if learner.selection.kind == "none" else [selection_step(chosen[count])]
+        before.append(rows.after(*before).scaling())
+        fitted += [[*before, step] for step in fit(rows.after(*before), [one.settings for one in alike], seed)]
+    return fitted

@@ -11,7 +11,8 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.threads import map_in_threads
 
-_KERNEL_ENTRIES = 2**17
+MOST_TREE_DEPTH = 64
+_BLOCK_ENTRIES = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +43,33 @@ def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     return left @ right.T
 
 
+def selection_step(columns: Sequence[int]) -> Step:
+    return Step("select", arrays={"columns": np.array(columns, np.int64)})
+
+
+def _in_blocks(score: Callable[[np.ndarray], np.ndarray], values: np.ndarray, entries_for_a_row: int) -> np.ndarray:
+    """Blocks stay in cache. Their size does not depend on the threads, so neither does the rounding."""
+    rows = max(_BLOCK_ENTRIES // max(entries_for_a_row, 1), 1)
+    blocks = [values[start : start + rows] for start in range(0, max(len(values), 1), rows)]
+    return np.concatenate(map_in_threads(score, blocks))
+
+
+def _require_indices(indices: np.ndarray, start: int | np.ndarray, stop: int) -> None:
+    if indices.dtype.kind != "i" or not indices.size or (indices < start).any() or (indices >= stop).any():
+        raise ValueError("an index is out of range")
+
+
+def _select(step: Step, values: np.ndarray) -> np.ndarray:
+    _require_indices(step.arrays["columns"], 0, values.shape[1])
+    return values[:, step.arrays["columns"]]
+
+
 def _standardize(step: Step, values: np.ndarray) -> np.ndarray:
     return (values - step.arrays["mean"]) / step.arrays["deviation"]
+
+
+def _constant(step: Step, values: np.ndarray) -> np.ndarray:
+    return np.full(len(values), float(step.parameters["score"]))
 
 
 def _linear(step: Step, values: np.ndarray) -> np.ndarray:
@@ -58,8 +84,88 @@ def _rbf_svm(step: Step, values: np.ndarray) -> np.ndarray:
         kernel *= -step.parameters["gamma"]
         return np.exp(kernel, out=kernel) @ step.arrays["coefficients"]
 
-    blocks = np.array_split(values, 1 + len(values) * len(vectors) // _KERNEL_ENTRIES)
-    return np.concatenate(map_in_threads(scores, blocks)) + step.parameters["bias"]
+    return _in_blocks(scores, values, len(vectors)) + step.parameters["bias"]
+
+
+def _forest(step: Step, values: np.ndarray) -> np.ndarray:
+    """The mean positive share of the leaves reached. `children` is (nodes, 2); a leaf is its own child."""
+    roots, children, column, threshold, share = (
+        step.arrays[name] for name in ("roots", "children", "column", "threshold", "share")
+    )
+    nodes = len(children)
+    if children.shape != (nodes, 2) or not column.shape == threshold.shape == share.shape == (nodes,):
+        raise ValueError("a forest's arrays differ in length")
+    _require_indices(roots, 0, nodes)
+    _require_indices(children, np.arange(nodes)[:, None], nodes)
+    _require_indices(column, 0, values.shape[1])
+
+    def scores(rows: np.ndarray) -> np.ndarray:
+        node = np.broadcast_to(roots, (len(rows), len(roots)))
+        row_start = np.arange(len(rows))[:, None] * rows.shape[1]
+        for _ in range(min(int(step.parameters["depth"]), MOST_TREE_DEPTH)):
+            node = children.take(2 * node + (rows.take(row_start + column[node]) > threshold[node]))
+        return share[node].mean(1)
+
+    # scikit-learn's trees compare in single precision.
+    with np.errstate(over="ignore"):
+        return _in_blocks(scores, values.astype(np.float32, order="C"), len(roots))
+
+
+def _neighbours(step: Step, values: np.ndarray) -> np.ndarray:
+    """The positive share of the nearest rows whose weights add up to `neighbours`."""
+    known, positive, weights = (step.arrays[name] for name in ("rows", "positive", "weights"))
+    if not positive.shape == weights.shape == known.shape[:1] or weights.min() <= 0:
+        raise ValueError("the neighbours' weights do not fit their rows")
+    wanted = min(step.parameters["neighbours"], weights.sum())
+    enough = min(int(np.searchsorted(np.sort(weights).cumsum(), wanted)) + 1, len(known))
+
+    def scores(rows: np.ndarray) -> np.ndarray:
+        distances = squared_distances(rows, known)
+        near = np.argpartition(distances, enough - 1)[:, :enough]
+        near = np.take_along_axis(near, np.take_along_axis(distances, near, 1).argsort(kind="stable"), 1)
+        votes = np.diff(np.minimum(weights[near].cumsum(1), wanted), prepend=0)
+        return (votes * positive[near]).sum(1) / wanted
+
+    return _in_blocks(scores, values, len(known))
+
+
+def _kernel_density(step: Step, values: np.ndarray) -> np.ndarray:
+    """The log density, but for a constant, of independent columns that each have Gaussian kernels."""
+    widths, shares = step.arrays["widths"], step.arrays["shares"]
+    known = np.ascontiguousarray((step.arrays["rows"] / widths).T / np.sqrt(2))
+
+    def scores(rows: np.ndarray) -> np.ndarray:
+        exponents = (rows / widths / np.sqrt(2))[:, :, None] - known
+        np.square(exponents, out=exponents)
+        nearest = exponents.min(2, keepdims=True)
+        np.subtract(nearest, exponents, out=exponents)
+        return (np.log(np.exp(exponents, out=exponents) @ shares) - nearest[:, :, 0]).sum(1)
+
+    return _in_blocks(scores, values, known.size) - np.log(widths).sum()
+
+
+def _gaussian_density(step: Step, values: np.ndarray) -> np.ndarray:
+    """The log density, but for a constant."""
+    mean, whitening = step.arrays["mean"], step.arrays["whitening"]
+    distances = _in_blocks(lambda rows: np.square((rows - mean) @ whitening).sum(1), values, len(mean))
+    return -(distances + step.parameters["log_determinant"]) / 2
+
+
+def _log_odds(step: Step, values: np.ndarray) -> np.ndarray:
+    negative, positive = (run_steps(density, values) for density in step.branches)
+    return positive - negative + step.parameters["bias"]
+
+
+def nearest_centre(centres: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.argmin([np.square(values - centre).sum(1) for centre in centres], axis=0)
+
+
+def _clusters(step: Step, values: np.ndarray) -> np.ndarray:
+    """Every branch scores every row, so that damage to any of them shows when a model is loaded."""
+    centres = step.arrays["centres"]
+    scores = np.array([run_steps(branch, values) for branch, _ in zip(step.branches, centres, strict=True)])
+    chosen = scores[nearest_centre(centres, values), np.arange(len(values))]
+    return np.where(np.isfinite(scores).all(0), chosen, np.nan)
 
 
 def _platt(step: Step, scores: np.ndarray) -> np.ndarray:
@@ -67,8 +173,16 @@ def _platt(step: Step, scores: np.ndarray) -> np.ndarray:
 
 
 STEP_KINDS: dict[str, Callable[[Step, np.ndarray], np.ndarray]] = {
+    "select": _select,
     "standardize": _standardize,
+    "constant": _constant,
     "linear": _linear,
     "rbf_svm": _rbf_svm,
+    "forest": _forest,
+    "neighbours": _neighbours,
+    "kernel_density": _kernel_density,
+    "gaussian_density": _gaussian_density,
+    "log_odds": _log_odds,
+    "clusters": _clusters,
     "platt": _platt,
 }

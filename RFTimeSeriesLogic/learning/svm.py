@@ -1,44 +1,49 @@
 """Support vector machines: fitted by scikit-learn, kept as steps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.steps import Step, squared_distances
+from RFTimeSeriesLogic.learning.weighted_rows import Settings, WeightedRows
 
-Settings = Mapping[str, float]
+# That of `SVC`.
+TOLERANCE = 1e-3
 
 
-def fit_linear_svms(examples: Examples, candidates: Sequence[Settings]) -> list[Step]:
+def fit_linear_svms(rows: WeightedRows, candidates: Sequence[Settings]) -> list[Step]:
     """One step for each candidate's `C`."""
-    gram = examples.values @ examples.values.T
+    gram = rows.values @ rows.values.T
     steps = []
     for settings in candidates:
-        support, coefficients, bias = _solve(gram, examples, settings["C"])
-        steps.append(Step("linear", {"bias": bias, **settings}, {"weights": coefficients @ examples.values[support]}))
+        support, coefficients, bias = _solve(gram, rows, settings["C"])
+        steps.append(Step("linear", {"bias": bias, **settings}, {"weights": coefficients @ rows.values[support]}))
     return steps
 
 
-def fit_rbf_svms(examples: Examples, candidates: Sequence[Settings]) -> list[Step]:
+def fit_rbf_svms(rows: WeightedRows, candidates: Sequence[Settings]) -> list[Step]:
     """One step for each candidate's `C` and `gamma`. Distances are taken once, and each kernel once."""
-    distances = squared_distances(examples.values, examples.values)
-    kernel = np.empty_like(distances)
+    distances = squared_distances(rows.values, rows.values)
+    gammas = {settings["gamma"] for settings in candidates}
+    kernel = np.empty_like(distances) if len(gammas) > 1 else distances
     steps = {}
-    for gamma in {settings["gamma"] for settings in candidates}:
+    for gamma in gammas:
         np.exp(np.multiply(distances, -gamma, out=kernel), out=kernel)
         for index, settings in enumerate(candidates):
             if settings["gamma"] == gamma:
-                support, coefficients, bias = _solve(kernel, examples, settings["C"])
-                arrays = {"support_vectors": examples.values[support], "coefficients": coefficients}
+                support, coefficients, bias = _solve(kernel, rows, settings["C"])
+                arrays = {"support_vectors": rows.values[support], "coefficients": coefficients}
                 steps[index] = Step("rbf_svm", {"bias": bias, **settings}, arrays)
     return [steps[index] for index in range(len(candidates))]
 
 
-def _solve(kernel: np.ndarray, examples: Examples, cost: float) -> tuple[np.ndarray, np.ndarray, float]:
-    from sklearn import config_context
-    from sklearn.svm import SVC
+def _solve(kernel: np.ndarray, rows: WeightedRows, cost: float) -> tuple[np.ndarray, np.ndarray, float]:
+    """By the solver beneath `SVC`, whose own checks take longer than a small fit and hold the interpreter's lock."""
+    from sklearn.svm import _libsvm
 
-    with config_context(assume_finite=True):
-        fit = SVC(C=cost, kernel="precomputed").fit(kernel, examples.positive, sample_weight=examples.weights)
-    return fit.support_, fit.dual_coef_[0], float(fit.intercept_[0])
+    _libsvm.set_verbosity_wrap(0)
+    support, _, _, coefficients, bias, *_ = _libsvm.fit(
+        kernel, rows.positive.astype(float), kernel="precomputed", C=cost, tol=TOLERANCE, sample_weight=rows.weights
+    )
+    # It scores the first class, which is the negative one.
+    return support, -coefficients[0], -float(bias[0])

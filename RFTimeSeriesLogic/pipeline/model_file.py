@@ -71,7 +71,7 @@ def read_model(file: Path | BinaryIO, name: str) -> Model:
             return _read(archive)
     except InputError as error:
         raise InputError(f"{name}: {str(error).rstrip('.')}.") from None
-    except _DAMAGE as error:
+    except (*_DAMAGE, ArithmeticError) as error:
         raise InputError(f"{name} is not a model file, or is damaged ({error}). Make one with `rfts train`.") from None
 
 
@@ -91,7 +91,10 @@ def _read(archive: zipfile.ZipFile) -> Model:
     def step(described: dict[str, Any]) -> Step:
         require(described["kind"] in STEP_KINDS, f"this release has no {described['kind']!r} step. Update RFTimeSeries")
         branches = [[step(inner) for inner in branch] for branch in described["branches"]]
-        return Step(described["kind"], described["parameters"], arrays(described["arrays"]), branches)
+        stored = arrays(described["arrays"])
+        if not all(np.isfinite(array).all() for array in stored.values()):
+            raise ValueError("an array holds a value that is not finite")
+        return Step(described["kind"], described["parameters"], stored, branches)
 
     model = Model(
         from_plain_data(Recipe, index["recipe"], "recipe"),

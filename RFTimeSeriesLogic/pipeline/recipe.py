@@ -13,7 +13,7 @@ from RFTimeSeriesLogic.formats.reading import read_text, unique_keys
 from RFTimeSeriesLogic.formats.typed_text import folded, tidied
 from RFTimeSeriesLogic.learning.fitting import Learner
 from RFTimeSeriesLogic.pipeline.recipe_frames import FramesSection
-from RFTimeSeriesLogic.pipeline.recipe_learning import ClassifierSection, ValidationSection
+from RFTimeSeriesLogic.pipeline.recipe_learning import ClassifierSection, SelectionSection, ValidationSection
 
 BUILT_IN = Path(__file__).with_name("recipes")
 # Free text, and the settings of a classifier, such as C.
@@ -41,13 +41,24 @@ class Recipe:
     description: str = ""
     frames: FramesSection = field(default_factory=FramesSection)
     features: FeaturesSection = field(default_factory=FeaturesSection)
+    selection: SelectionSection = field(default_factory=SelectionSection)
     classifier: ClassifierSection = field(default_factory=ClassifierSection)
     validation: ValidationSection = field(default_factory=ValidationSection)
 
     @property
     def learner(self) -> Learner:
         classifier, validation = self.classifier, self.validation
-        return Learner(classifier.kind, classifier.grid, validation.tuning_folds, classifier.most_rows, validation.seed)
+        return Learner(
+            classifier=classifier.kind,
+            grid=classifier.grid,
+            folds=validation.tuning_folds,
+            most_rows=classifier.most_rows,
+            seed=validation.seed,
+            tuning_rows=classifier.tuning_rows,
+            draws=classifier.draws,
+            clustered=classifier.clustered,
+            selection=self.selection,
+        )
 
     @property
     def takes_any_labels(self) -> bool:

@@ -34,7 +34,7 @@ def patients(seed, count=12, separation=1.0):
 def test_stored_arrays_score_as_scikit_learn_does(kernel, settings, monkeypatch):
     # Both are solved to convergence: by default the solver stops within 1e-3, at a point that rounding decides.
     converged = partial(SVC, tol=1e-12)
-    monkeypatch.setattr("sklearn.svm.SVC", converged)
+    monkeypatch.setattr("RFTimeSeriesLogic.learning.svm.TOLERANCE", 1e-12)
     examples, unseen = patients(0), patients(1, 400).values
     grid = {name: [value] for name, value in settings.items()}
     steps = fit_calibrated(examples, Learner(f"{kernel}-svm", grid, 3, 4000, 0))

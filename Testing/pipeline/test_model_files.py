@@ -47,7 +47,7 @@ def test_a_loaded_model_saves_to_the_same_bytes(planted_model, tmp_path):
     ("change", "cause"),
     [
         (lambda index: index.update(format_version=2), "version 2.*Update"),
-        (lambda index: index["steps"][1].update(kind="forest"), "no 'forest' step"),
+        (lambda index: index["steps"][1].update(kind="oracle"), "no 'oracle' step"),
         (lambda index: index["steps"][-1]["parameters"].update(slope=-1), "damaged"),
         (lambda index: index["steps"].pop(), "damaged"),
         (lambda index: index["recipe"]["features"]["columns"].pop(), "damaged"),

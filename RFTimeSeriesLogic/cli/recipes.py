@@ -1,0 +1,36 @@
+"""List the recipes, or print or copy one."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from RFTimeSeriesLogic.core.errors import InputError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", metavar="NAME", help="the recipe to print or copy")
+    parser.add_argument("--out", type=Path, metavar="FILE.toml", help="copy it to this new file, to edit")
+
+
+def run(arguments: Namespace) -> None:
+    from RFTimeSeriesLogic.formats.output import staged_file
+    from RFTimeSeriesLogic.pipeline.recipe import BUILT_IN, load_recipe, recipe_names
+
+    names, name, out = recipe_names(), arguments.name, arguments.out
+    if name is None and out is None:
+        for name in names:
+            print(f"{name:{max(map(len, names))}}  {load_recipe(name).description}")
+        return
+    if name not in names:
+        cause = "--out needs a recipe's name" if name is None else f"There is no recipe {name!r}"
+        raise InputError(f"{cause}. Choose from {', '.join(names)}.")
+    text = (BUILT_IN / f"{name}.toml").read_text("utf-8")
+    if out is None:
+        print(text, end="")
+        return
+    if out.exists():
+        raise InputError(f"{out} exists already. Choose another name.")
+    with staged_file(out) as staged:
+        # An edited copy must not pass for the published recipe in a report.
+        copy = text.split("\n", 1)[1].replace(f'name = "{name}"', f'name = "my-{name}"', 1)
+        staged.write_text(copy, "utf-8")
+    print(f"Wrote {out}. Edit it, then give it as --recipe.")

@@ -1,0 +1,135 @@
+"""The ways to choose columns. Each gives the best columns for every count that tuning will try."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from math import comb
+
+import numpy as np
+
+from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
+from RFTimeSeriesLogic.learning.examples import Examples
+from RFTimeSeriesLogic.learning.folds import stratified_group_folds
+from RFTimeSeriesLogic.learning.logistic import lasso_path
+from RFTimeSeriesLogic.learning.roc import weighted_auc
+from RFTimeSeriesLogic.learning.steps import run_steps, selection_step
+from RFTimeSeriesLogic.learning.svm import fit_linear_svms
+
+Columns = tuple[int, ...]
+
+_ELIMINATED_SHARE = 0.2
+_TREES, _TREE_DEPTH = 150, 4
+_SUBSET_FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Attributes:
+    counts: The numbers of columns to try.
+    judge: The classifier that compares subsets, at its default settings.
+    most_subsets: The most that are compared of any one size.
+    """
+
+    kind: str = "none"
+    counts: tuple[int, ...] = (1, 2, 3, 5, 8)
+    judge: str = "rbf-svm"
+    most_subsets: int = 200
+
+    def counts_within(self, columns: int) -> list[int]:
+        return [columns] if self.kind == "none" else sorted({min(count, columns) for count in self.counts})
+
+    def choose(self, examples: Examples, counts: Sequence[int], seed: int) -> dict[int, Columns]:
+        """For each count, that many columns in rising order."""
+        if min(counts) == examples.values.shape[1]:
+            return {counts[0]: tuple(range(counts[0]))}
+        scaled = replace(examples, values=run_steps([examples.weighted().scaling()], examples.values))
+        chosen = SELECTORS[self.kind](scaled, counts, self, seed)
+        return {count: tuple(sorted(map(int, best))) for count, best in zip(counts, chosen, strict=True)}
+
+
+def _elimination(examples: Examples, counts: Sequence[int], selection: Selection, seed: int) -> list[Iterable[int]]:
+    """A linear SVM's lightest columns go, a fifth at a time, and so singly from nine."""
+    rows, kept = examples.weighted(), np.arange(examples.values.shape[1])
+    best = {len(kept): kept}
+    while len(kept) > min(counts):
+        (svm,) = fit_linear_svms(replace(rows, values=rows.values[:, kept]), [{"C": 1.0}])
+        next_count = max(count for count in counts if count < len(kept))
+        staying = max(len(kept) - max(int(len(kept) * _ELIMINATED_SHARE), 1), next_count)
+        best[staying] = kept = kept[np.argsort(-np.abs(svm.arrays["weights"]), kind="stable")[:staying]]
+    return [best[count] for count in counts]
+
+
+def _out_of_bag(examples: Examples, counts: Sequence[int], selection: Selection, seed: int) -> list[Iterable[int]]:
+    """By the accuracy that trees lose, on rows that they did not see, when a column is shuffled.
+
+    Whole groups are bagged. Bagging rows would reward a column for telling patients apart.
+    """
+    from sklearn import config_context
+    from sklearn.tree import DecisionTreeClassifier
+
+    rng = np.random.default_rng(seed)
+    values, label = examples.values.astype(np.float32), examples.positive.astype(int)
+    groups, group = np.unique(examples.group, return_inverse=True)
+    state = np.random.RandomState(seed)
+    tree = DecisionTreeClassifier(criterion="entropy", max_depth=_TREE_DEPTH, max_features="sqrt", random_state=state)
+    lost = np.zeros(values.shape[1])
+    for _ in range(_TREES):
+        drawn = np.bincount(rng.integers(len(groups), size=len(groups)), minlength=len(groups))[group]
+        if not len(unseen := np.flatnonzero(drawn == 0)):
+            continue
+        with config_context(skip_parameter_validation=True):
+            nodes = tree.fit(values, label, examples.weights * drawn, check_input=False).tree_
+        used = np.unique(nodes.feature[nodes.feature >= 0])
+        trials = np.tile(values[unseen], (len(used) + 1, 1, 1))
+        for trial, column in zip(trials[1:], used, strict=True):
+            rng.shuffle(trial[:, column])
+        called = nodes.predict(trials.reshape(-1, values.shape[1])).argmax(-1).reshape(len(trials), -1)
+        accuracy = np.average(called == label[unseen], axis=1, weights=examples.weights[unseen])
+        lost[used] += accuracy[0] - accuracy[1:]
+    return [np.argsort(-lost, kind="stable")[:count] for count in counts]
+
+
+def _subsets(examples: Examples, counts: Sequence[int], selection: Selection, seed: int) -> list[Iterable[int]]:
+    """By the AUC on held-out groups. Where a size has too many subsets, the best of the size below are extended."""
+    judge, columns = CLASSIFIERS[selection.judge], examples.values.shape[1]
+    if min(examples.groups_in_each_class()) < 2:
+        folds = [(examples.weighted(), examples.weighted())]
+    else:
+        tests = stratified_group_folds(examples, _SUBSET_FOLDS, np.random.default_rng(seed))
+        folds = [(examples.rows(~test).weighted(), examples.rows(test).weighted()) for test in tests]
+
+    def merit(subset: Columns) -> float:
+        select, total = selection_step(subset), 0.0
+        for train, test in folds:
+            steps = [select, *judge.fit(train.after(select), [judge.defaults], seed)]
+            total += weighted_auc(test.positive, run_steps(steps, test.values), test.weights)
+        return round(total, 9)
+
+    ranked: list[list[Columns]] = [[()]]
+    for size in range(1, max(counts) + 1):
+        if size == 1 or comb(columns, size) <= selection.most_subsets:
+            tried = list(combinations(range(columns), size))
+        else:
+            grown = (tuple(sorted((*old, new))) for old in ranked[-1] for (new,) in ranked[1] if new not in old)
+            tried = list(dict.fromkeys(grown))[: selection.most_subsets]
+        ranked.append(sorted(tried, key=merit, reverse=True))
+    return [ranked[count][0] for count in counts]
+
+
+def _lasso(examples: Examples, counts: Sequence[int], selection: Selection, seed: int) -> list[Iterable[int]]:
+    """The largest coefficients at the first penalty that leaves enough. Fewer, if no penalty does."""
+    best: dict[int, np.ndarray] = {}
+    for _, coefficients in lasso_path(examples.weighted()):
+        order = np.argsort(-np.abs(coefficients), kind="stable")[: max(np.count_nonzero(coefficients), 1)]
+        best = {count: order[:count] for count in counts if count <= np.count_nonzero(coefficients)} | best
+        if len(best) == len(counts):
+            break
+    return [best.get(count, order) for count in counts]
+
+
+SELECTORS: dict[str, Callable[[Examples, Sequence[int], Selection, int], list[Iterable[int]]]] = {
+    "elimination": _elimination,
+    "out-of-bag": _out_of_bag,
+    "subsets": _subsets,
+    "lasso": _lasso,
+}

@@ -1,0 +1,46 @@
+"""What every classifier is fitted to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from RFTimeSeriesLogic.learning.steps import Step, run_steps
+
+Settings = Mapping[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedRows:
+    """`values` is (rows, columns). A row of weight 2 counts as two rows; every weight is above 0."""
+
+    values: np.ndarray
+    positive: np.ndarray
+    weights: np.ndarray
+
+    def rows(self, chosen: np.ndarray) -> "WeightedRows":
+        return WeightedRows(self.values[chosen], self.positive[chosen], self.weights[chosen])
+
+    def after(self, *steps: Step) -> "WeightedRows":
+        return replace(self, values=run_steps(steps, self.values))
+
+    def classes(self) -> tuple["WeightedRows", "WeightedRows"]:
+        """Negative, positive."""
+        return self.rows(~self.positive), self.rows(self.positive)
+
+    def mean(self) -> np.ndarray:
+        return np.einsum("i,ij->j", self.weights, self.values) / self.weights.sum()
+
+    def deviation(self) -> np.ndarray:
+        centred = self.values - self.mean()
+        return np.sqrt(np.einsum("i,ij,ij->j", self.weights, centred, centred) / self.weights.sum())
+
+    def covariance(self) -> np.ndarray:
+        centred = self.values - self.mean()
+        return (centred.T * self.weights) @ centred / self.weights.sum()
+
+    def scaling(self) -> Step:
+        """To a mean of 0 and a deviation of 1. A constant column is only centred, or its rounding would be signal."""
+        mean, deviation = self.mean(), self.deviation()
+        constant = deviation <= 1e-12 * np.abs(mean)
+        return Step("standardize", arrays={"mean": mean, "deviation": np.where(constant, 1.0, deviation)})
