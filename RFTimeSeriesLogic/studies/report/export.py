@@ -4,32 +4,73 @@ import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from RFTimeSeriesLogic.core.progress import Progress, silent
 from RFTimeSeriesLogic.formats.output import staged_folder
 from RFTimeSeriesLogic.formats.tables import write_columns
 from RFTimeSeriesLogic.studies import breakdowns
 from RFTimeSeriesLogic.studies.evaluation import Evaluation
-from RFTimeSeriesLogic.studies.report.page import render_page
+from RFTimeSeriesLogic.studies.report.choices import tuned_settings
+from RFTimeSeriesLogic.studies.report.methods import methods_paragraph
 from RFTimeSeriesLogic.studies.report.provenance import provenance
 from RFTimeSeriesLogic.studies.report.region_maps import save_region_maps
+from RFTimeSeriesLogic.studies.report.study_page import FIGURES, study_page
 
 _OWN_FILE = re.compile(
-    r"report\.html|metrics\.json|(predictions|regions|splits)\.csv|maps/region-[0-9]{4,}\.(nrrd|png)", re.IGNORECASE
+    r"report\.html|metrics\.json|(predictions|regions|splits)\.csv"
+    rf"|maps/region-[0-9]{{4,}}\.(nrrd|png)|figures/({'|'.join(FIGURES)})\.svg",
+    re.IGNORECASE,
 )
 
 
 def save_evaluation(
     evaluation: Evaluation, folder: Path | str, inputs: Iterable[Path] = (), progress: Progress = silent
 ) -> Path:
-    """Write a study's files and return the path of `report.html`. Those of an earlier study go; other files stay."""
+    """Write a study's files and return the path of `report.html`. Those of an earlier study go; other files stay.
+
+    Args:
+        inputs: Files besides the cohort's, such as a model or a recipe. They are hashed, and never overwritten.
+    """
     folder, trial, inputs = Path(folder), evaluation.trial, list(inputs)
-    record = evaluation.metrics | provenance(evaluation, inputs)
-    with staged_folder(folder, inputs) as staged:
-        maps = save_region_maps(evaluation, staged, progress)
+    record = evaluation.metrics | provenance(evaluation, inputs) | {"tuned_settings": tuned_settings(trial)}
+    record["methods"] = methods_paragraph(trial, record)
+    at_risk = _own_files(folder) & {path.resolve() for path in (*evaluation.cohort.files(), *inputs)}
+    with staged_folder(folder, at_risk) as staged:
+        regions = {"region_number": np.arange(len(trial.features.regions)) + 1}
+        regions = _beside(breakdowns.region_columns(trial), regions | save_region_maps(evaluation, staged, progress))
+        write_columns(staged / "regions.csv", regions)
         write_columns(staged / "predictions.csv", breakdowns.cell_columns(trial))
-        write_columns(staged / "regions.csv", breakdowns.region_columns(trial) | maps)
         write_columns(staged / "splits.csv", breakdowns.split_columns(trial))
-        (staged / "metrics.json").write_bytes(json.dumps(record, indent=2, allow_nan=False).encode() + b"\n")
-        (staged / "report.html").write_bytes(render_page("study.html", record=record).encode())
+        write_json(staged / "metrics.json", record)
+        figures = {}
+        (staged / "figures").mkdir()
+        for name, draw in progress(FIGURES.items(), len(FIGURES), "Figures"):
+            if drawn := draw(trial, record):
+                figures[name] = drawn
+                (staged / "figures" / f"{name}.svg").write_bytes(drawn.svg)
+        (staged / "report.html").write_bytes(study_page(trial, record, figures, regions, staged).encode())
+        written = {folder.resolve() / path.relative_to(staged) for path in _own_files(staged)}
+    for path in _own_files(folder) - written - at_risk:
+        path.unlink()
     return folder / "report.html"
+
+
+def write_json(path: Path, data: Any) -> None:
+    """Strict JSON: a number that is not finite becomes null."""
+    strict = json.loads(json.dumps(data), parse_constant=lambda _: None)
+    path.write_bytes(json.dumps(strict, indent=2).encode() + b"\n")
+
+
+def _own_files(folder: Path) -> set[Path]:
+    """The files there that bear a name which a study writes."""
+    folder = folder.resolve()
+    found = (path for pattern in ("*", "maps/*", "figures/*") for path in folder.glob(pattern))
+    return {path for path in found if _OWN_FILE.fullmatch(path.relative_to(folder).as_posix()) and path.is_file()}
+
+
+def _beside(columns: dict[str, Any], added: dict[str, Any]) -> dict[str, Any]:
+    """A cohort's own column of the same name is kept, as `breakdowns` keeps one."""
+    return {f"cohort_{name}" if name in added else name: values for name, values in columns.items()} | added

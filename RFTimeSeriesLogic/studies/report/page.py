@@ -37,8 +37,8 @@ def decimal(value: float | None, places: int = 2) -> str:
     return MISSING if value is None or value != value else f"{value:z.{places}f}".replace("-", "\N{MINUS SIGN}")
 
 
-def percent(share: float | None) -> str:
-    return MISSING if share is None or share != share else f"{share:z.0%}"
+def percent(share: float | None, places: int = 0) -> str:
+    return MISSING if share is None or share != share else f"{share:z.{places}%}"
 
 
 def interval(ends: Sequence[float] | None, as_percent: bool = False) -> str:

@@ -5,7 +5,7 @@ import json
 import platform
 from collections.abc import Iterable
 from importlib import import_module
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from RFTimeSeriesLogic import __version__
@@ -25,11 +25,6 @@ def provenance(evaluation: Evaluation, inputs: Iterable[Path] = ()) -> dict[str,
         "resolved_recipe": recipe.plain_data(),
         "input_hashes": _input_hashes(evaluation, inputs),
     }
-
-
-def file_name(text: str) -> str:
-    """The end of a path that was written on any system."""
-    return PureWindowsPath(text).name
 
 
 def _input_hashes(evaluation: Evaluation, inputs: Iterable[Path]) -> dict[str, Any]:

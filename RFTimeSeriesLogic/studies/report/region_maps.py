@@ -6,21 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS
-from RFTimeSeriesLogic.core.bmode import BMode
 from RFTimeSeriesLogic.core.cells import Cells, tile
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.core.grid import Grid, PlaneImage
 from RFTimeSeriesLogic.core.progress import Progress
 from RFTimeSeriesLogic.core.threads import each_in_threads
 from RFTimeSeriesLogic.formats.volumes import write_volume
-from RFTimeSeriesLogic.mapping.pictures import COLOUR_SCALE
+from RFTimeSeriesLogic.mapping.thumbnails import thumbnail
 from RFTimeSeriesLogic.studies.breakdowns import cell_likelihood
 from RFTimeSeriesLogic.studies.evaluation import Evaluation
 
-SCALE_BAR_MM = 5
-_PIXELS = 160
-_MARGIN_MM = 3.0
-_OPACITY = 0.85
+_SIDE_PX = 160
 _CHOOSES_THE_RECORDING = ("recording", "pose", "first_frame", *ACQUISITION_KEYS)
 
 
@@ -28,11 +23,11 @@ def save_region_maps(evaluation: Evaluation, folder: Path, progress: Progress) -
     """Write `maps/`, and give each region's two files as columns; empty for a region that was not held out."""
     cohort, trial = evaluation.cohort, evaluation.trial
     table, regions, likelihood = trial.features.table, trial.features.regions, cell_likelihood(trial)
-    cautions = ["Held out: no model that drew this map was trained on the cell's " + trial.recipe.validation.group + "."]
-    if not trial.by_patient:
-        cautions = ["It shows separation within this recording only."]
-    if evaluation.metrics["simulated"]:
-        cautions.append("Simulated: this map says nothing about real tissue.")
+    cautions = {
+        "Simulated: this map says nothing about real tissue.": evaluation.metrics["simulated"],
+        "It shows separation within one recording only.": not trial.by_patient,
+    }
+    said = " ".join(text for text, applies in cautions.items() if applies)
     stems, by_recording = {}, defaultdict(list)
     for index in np.unique(table["region"][trial.results.tested.any(0)]).tolist():
         stems[index] = f"maps/region-{index + 1:04d}"
@@ -41,19 +36,17 @@ def save_region_maps(evaluation: Evaluation, folder: Path, progress: Progress) -
 
     def save(indices: list[int]) -> None:
         recording = cohort.recording(regions[indices[0]].row)
-        tiled = [
-            tile(cohort.region(regions[index].row, recording), recording.geometry, trial.recipe.features.cell_mm)
-            for index in indices
-        ]
-        bmode = BMode(recording, _window(tiled)).image()
-        for index, cells in zip(indices, tiled, strict=True):
+        for index in indices:
+            region = cohort.region(regions[index].row, recording)
+            cells = tile(region, recording.geometry, trial.recipe.features.cell_mm)
             own = table["region"] == index
             if table.unit == "cell" and not _same_places(cells, table["x_mm"][own], table["z_mm"][own]):
                 raise InputError(f"{recording.source} or its region changed during the study. Run the study again.")
             values = np.broadcast_to(likelihood[own], len(cells))
             image = cells.image(values.astype(np.float32), np.nan)
-            write_volume(folder / f"{stems[index]}.nrrd", image, recording.pose, {"Cautions": " ".join(cautions)})
-            _save_picture(folder / f"{stems[index]}.png", bmode, cells, values)
+            write_volume(folder / f"{stems[index]}.nrrd", image, recording.pose, {"Cautions": said} if said else {})
+            picture = thumbnail(recording, region, cells, values, side_px=_SIDE_PX, close_up=True)
+            picture.save(folder / f"{stems[index]}.png", compress_level=3)
 
     for _ in progress(each_in_threads(save, list(by_recording.values())), len(by_recording), "Maps"):
         pass
@@ -65,28 +58,3 @@ def save_region_maps(evaluation: Evaluation, folder: Path, progress: Progress) -
 
 def _same_places(cells: Cells, x_mm: np.ndarray, z_mm: np.ndarray) -> bool:
     return len(cells) == len(x_mm) and np.allclose(cells.centres, np.column_stack([x_mm, z_mm]))
-
-
-def _window(tiled: list[Cells]) -> Grid:
-    """A square around all the regions of one recording."""
-    points = np.concatenate([cells.footprints.reshape(-1, 2) for cells in tiled])
-    side = float(np.ptp(points, axis=0).max()) + 2 * _MARGIN_MM
-    left, top = (points.min(0) + points.max(0) - side) / 2
-    return Grid((left, top), (side / _PIXELS, side / _PIXELS), (_PIXELS, _PIXELS))
-
-
-def _save_picture(path: Path, bmode: PlaneImage, cells: Cells, values: np.ndarray) -> None:
-    """A cell without an estimate is hatched and never coloured."""
-    from matplotlib import colormaps
-    from matplotlib.image import imsave
-
-    cell = cells.cell_at(bmode.grid.centres())
-    pixels = np.repeat(bmode.values[..., None], 3, -1)
-    coloured = (cell >= 0) & ~np.isnan(values[cell])
-    colours = colormaps[COLOUR_SCALE](values[cell[coloured]], bytes=True)[:, :3]
-    pixels[coloured] = np.rint(_OPACITY * colours + (1 - _OPACITY) * pixels[coloured])
-    blank = (cell >= 0) & ~coloured
-    pixels[blank] = np.where(np.indices(cell.shape).sum(0) % 4 == 0, 255, 90)[blank, None]
-    length = round(SCALE_BAR_MM / bmode.grid.step_mm[0])
-    pixels[-9:-4, 4 : 6 + length], pixels[-8:-5, 5 : 5 + length] = 0, 255
-    imsave(path, pixels, origin="upper", metadata={"Software": None})

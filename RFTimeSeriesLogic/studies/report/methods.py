@@ -1,0 +1,183 @@
+"""A methods paragraph, from what was run and not from what was asked for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.studies.report.choices import kept_counts, shown_levels
+from RFTimeSeriesLogic.studies.trial import Trial
+
+# Sections and keys that have sentences of their own. Any other is described from its data.
+_SECTIONS_TOLD = ("frames", "features", "validation")
+_KEYS_TOLD = ("kind", "threshold", "region_share", "most_rows", "tuning_rows")
+_MOST_NAMED_FEATURES = 12
+
+
+def methods_paragraph(trial: Trial, record: dict[str, Any]) -> str:
+    """`record` is the study's metrics with their provenance."""
+    versions = [f"{name} {version}" for name, version in record["versions"].items()]
+    sentences = [
+        *_data(trial, record),
+        *_learning(trial, record),
+        *_validation(trial, record),
+        *_statistics(trial, record),
+        f"The analysis used {versions[0]} with {listed(versions[1:])}, the recipe \N{LEFT DOUBLE QUOTATION MARK}"
+        f"{trial.recipe.name}\N{RIGHT DOUBLE QUOTATION MARK} and the random seed {record['seed']}; the digest of the "
+        f"inputs begins {record['input_hashes']['all'][:16]}.",
+    ]
+    return " ".join(sentences)
+
+
+def design(trial: Trial) -> str:
+    """How units were held out, to follow "by"."""
+    group, splits, repeats = trial.recipe.validation.group, len(trial.splits), len(trial.results.score)
+    if trial.model:
+        return "applying a saved model to an outside cohort"
+    again = f", repeated {repeats} times" if repeats > 1 else ""
+    return {
+        "stratified": f"stratified {splits // repeats}-fold cross-validation over {group}s{again}",
+        "leave-one-out": f"leaving out one {group} at a time",
+        "leave-one-site-out": f"leaving out each of {splits} sites in turn",
+        "given": "a given split into training and test patients"
+        if splits == 1
+        else f"{splits} given folds of patients",
+    }[trial.recipe.validation.scheme]
+
+
+def in_words(value: Any) -> str:
+    """Any value of a recipe."""
+    if isinstance(value, dict):
+        return "; ".join(f"{name} = {in_words(each)}" for name, each in value.items() if is_stated(each))
+    if isinstance(value, list | tuple):
+        return ", ".join(map(in_words, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def is_stated(value: Any) -> bool:
+    return value not in (None, "", (), [], {})
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _data(trial: Trial, record: dict[str, Any]) -> list[str]:
+    features, frames, unit = trial.recipe.features, trial.recipe.frames, trial.features.table.unit
+    labels = [region.label for region in trial.features.regions]
+    classes = listed([f"{labels.count(name):,} {name}" for name in trial.classes])
+    recordings = len(record["input_hashes"]["recordings"])
+    taken = f" at {frames.rate_hz:g} Hz" if frames.rate_hz else ""
+    taken += f", after skipping {frames.first}" if frames.first else ""
+    named = f" ({listed(features.columns)})" if len(features.columns) <= _MOST_NAMED_FEATURES else ""
+    cells = f", which were tiled into {record['cells']:,} cells of {in_words(features.cell_mm)} mm" * (unit == "cell")
+    return [
+        f"We analysed {counted(recordings, 'RF time series recording')} from {counted(record['patients'], 'patient')}, "
+        f"with {counted(len(labels), 'labelled region')} ({classes}){cells}.",
+        *(["Simulated recordings were used, in place of or beside real ones."] * record["simulated"]),
+        f"From {counted(record['frames'], 'frame')} of each recording{taken}, we computed "
+        f"{counted(len(features.columns), listed(features.sets) + ' feature')} for each {unit}{named}.",
+    ]
+
+
+def _learning(trial: Trial, record: dict[str, Any]) -> list[str]:
+    rule, validation, sentences = trial.recipe.classifier, trial.recipe.validation, []
+    defaults = Recipe().plain_data()
+    for name, section in record["resolved_recipe"].items():
+        if isinstance(section, dict) and name not in _SECTIONS_TOLD and section.get("kind", "none") != "none":
+            # A section also holds the defaults of settings that its kind never reads.
+            changed = {key: value for key, value in section.items() if value != defaults[name][key]}
+            settings = "; ".join(
+                _searched(value) if isinstance(value, dict) else f"{key.replace('_', ' ')}: {in_words(value)}"
+                for key, value in changed.items()
+                if key not in _KEYS_TOLD
+            )
+            sentences.append(f"The {name} was {section['kind']}{settings and f' ({settings})'}.")
+    if (counts := kept_counts(trial)) != [len(trial.recipe.features.columns)] * len(counts):
+        least = f"{min(counts)} to " if min(counts) < max(counts) else ""
+        sentences.append(f"Each model used {least}{counted(max(counts), 'feature')}.")
+    if trial.model:
+        training = trial.model.training
+        return [
+            *sentences,
+            f"It had been trained on {counted(training.regions, 'region')} of {counted(training.patients, 'patient')}, "
+            "and nothing in it was fitted or tuned again.",
+        ]
+    sentences.append(
+        f"Scaling, any selection and tuning, and Platt's calibration were fitted within the training "
+        f"{validation.group}s of each split, with up to {validation.tuning_folds} inner folds of {validation.group}s, "
+        "and with equal weight for the two classes and for the regions within a class."
+    )
+    finite = np.isfinite(trial.examples.values).all(1)
+    largest = max((split.train & finite).sum() for split in trial.splits)
+    if min(largest, rule.most_rows) > rule.tuning_rows:
+        sentences.append(f"Selection, tuning and calibration used a sample of about {rule.tuning_rows:,} rows or more.")
+    if largest > rule.most_rows:
+        sentences.append(
+            f"Training sets were thinned to about {rule.most_rows:,} rows, from the largest regions first."
+        )
+    return sentences
+
+
+def _searched(grid: dict[str, Any]) -> str:
+    return "; ".join(
+        f"{name} {'chosen from' if np.size(values) > 1 else '='} {in_words(values)}" for name, values in grid.items()
+    )
+
+
+def _validation(trial: Trial, record: dict[str, Any]) -> list[str]:
+    group, rule, positive = trial.recipe.validation.group, trial.recipe.classifier, trial.classes[1]
+    unit, tested = trial.features.table.unit, trial.results.tested.any(0)
+    held_out = len(np.unique(trial.examples.group[tested]))
+    dropped = not trial.model and any((~split.train & ~split.test).any() for split in trial.splits)
+    shares = record["exclusions"]["classes"].items()
+    kept = [f"{each['share_kept']:.1%} of {name}" for name, each in shares if each["share_kept"] is not None]
+    sentences = {
+        f"Performance was estimated by {design(trial)}, which tested {counted(held_out, group)}.": True,
+        f"For a held-out {group} of one class, one of the other class was also dropped from training.": dropped,
+        "No patient was in both the training and the test part of a split.": trial.by_patient and not trial.model,
+        "None of the recordings matched one that the model was trained on.": bool(trial.model),
+        "Cells of one recording are not independent, so this measures separation within that recording only.": (
+            not trial.by_patient
+        ),
+        f"A {unit} was called {positive} from a likelihood of {rule.threshold:g}.": True,
+        f"A region was scored by the mean of its cells, and called {positive} when at least "
+        f"{100 * rule.region_share:g}% of them were.": trial.by_patient and unit != "region",
+        f"A patient was {positive} with any such region, and was scored by the most suspicious one.": trial.by_patient,
+        f"{unit.capitalize()}s without valid features, or far outside the range of the training data, got no estimate; "
+        f"{listed(kept)} {unit}s had one.": True,
+    }
+    return [text for text, applies in sentences.items() if applies]
+
+
+def _statistics(trial: Trial, record: dict[str, Any]) -> list[str]:
+    group, test = trial.recipe.validation.group, record["permutation_test"]
+    ranked = ""
+    if len(trial.splits) > 1:
+        pooled = any(split.pooled for split in trial.splits)
+        ranked = ", pooled over the held-out parts" if pooled else ", compared only within each held-out part"
+    equal = "; every region weighed the same, whatever its size" * ("cell" in shown_levels(trial))
+    sentences = [
+        f"The area under the ROC curve (AUC) was taken from uncalibrated scores{ranked}{equal}.",
+        f"95% intervals count {group}s: Newcombe's for the AUC, Wilson's for sensitivity and specificity, and a "
+        f"bootstrap of {group}s for the ROC band.",
+    ]
+    if record["confounders"]:
+        sentences.append(f"As controls, classifiers were trained on each of {listed([*record['confounders']])} alone.")
+    if rivals := [each["recipe"] for each in record["comparisons"]]:
+        sentences.append(
+            f"AUCs were compared with those of {listed(rivals)} on the same splits, by a jackknife over {group}s, "
+            "without correction for multiple tests."
+        )
+    if test:
+        sentences.append(
+            f"A permutation test used {counted(len(test['null_cell_aucs']), 'shuffle')} of patients' labels."
+        )
+    return sentences

@@ -1,0 +1,88 @@
+"""A study's page: what goes on it, and how much."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.learning.levels import FIXED_SPECIFICITIES
+from RFTimeSeriesLogic.mapping.pictures import COLOUR_SCALE
+from RFTimeSeriesLogic.studies.checks import SIGNIFICANCE
+from RFTimeSeriesLogic.studies.report import feature_figures, methods, result_figures
+from RFTimeSeriesLogic.studies.report.choices import shown_levels
+from RFTimeSeriesLogic.studies.report.page import render_page
+from RFTimeSeriesLogic.studies.report.style import Drawing
+from RFTimeSeriesLogic.studies.trial import Trial
+
+FIGURES: dict[str, Callable[[Trial, dict[str, Any]], Drawing | None]] = {
+    "roc": result_figures.roc,
+    "calibration": result_figures.calibration,
+    "regions": result_figures.region_bars,
+    "permutations": result_figures.permutations,
+    "feature_boxes": feature_figures.feature_boxes,
+    "feature_correlations": feature_figures.feature_correlations,
+    "feature_frequency": feature_figures.feature_frequency,
+    "decision_surface": feature_figures.decision_surface,
+}
+MOST_PICTURES_OF_A_CLASS = 24
+_MOST_LISTED = 40
+_REASONS = {
+    Status.OUTSIDE_IMAGE.word: "Not wholly inside the image",
+    Status.CLIPPED.word: "Echoes clipped by the scanner",
+    Status.NO_SIGNAL.word: "No usable signal",
+    Status.UNLIKE_TRAINING.word: "Unlike the training data, in every repeat",
+}
+
+
+def study_page(
+    trial: Trial, record: dict[str, Any], figures: dict[str, Drawing], regions: dict[str, Any], folder: Path
+) -> str:
+    """`record` and `regions` are what `metrics.json` and `regions.csv` hold, and `folder` has the pictures."""
+    rows = [dict(zip(regions, values, strict=True)) for values in zip(*regions.values(), strict=True)]
+    held_out = [row for row in rows if row["held_out"]]
+    found = sorted({reason for each in record["exclusions"]["classes"].values() for reason in each["reasons"]})
+    return render_page(
+        "study.html",
+        record=record,
+        trial=trial,
+        design=methods.design(trial),
+        unit=trial.features.table.unit,
+        group=trial.recipe.validation.group,
+        levels=[_level(trial, record, name) for name in shown_levels(trial)],
+        specificities=FIXED_SPECIFICITIES,
+        significance=SIGNIFICANCE,
+        figures=figures,
+        uninformative=sum(not predictor.is_informative for predictor in trial.predictors),
+        galleries={name: _gallery([row for row in held_out if row["label"] == name], folder) for name in trial.classes},
+        held_out=len(held_out),
+        colours=_colour_bar(),
+        reasons={reason: _REASONS.get(reason, reason.replace("_", " ").capitalize()) for reason in found},
+        lost=[row for row in held_out if np.isnan(row["mean_likelihood"])],
+        most_listed=_MOST_LISTED,
+        in_words=methods.in_words,
+        is_stated=methods.is_stated,
+        counted=methods.counted,
+    )
+
+
+def _level(trial: Trial, record: dict[str, Any], name: str) -> dict[str, Any]:
+    level = trial.levels()[name]
+    figures = {key.removeprefix(f"{name}_"): value for key, value in record.items() if key.startswith(f"{name}_")}
+    sizes = [len(np.unique(level.unit[own])) for own in (~level.positive, level.positive)]
+    return figures | {"name": name, "sizes": sizes}
+
+
+def _gallery(rows: list[dict[str, Any]], folder: Path) -> list[dict[str, Any]]:
+    """Evenly spaced from the highest likelihood to the lowest, so that the worst are shown with the best."""
+    order = np.argsort([-row["mean_likelihood"] for row in rows], kind="stable")
+    places = np.linspace(0, len(rows) - 1, min(len(rows), MOST_PICTURES_OF_A_CLASS)).round().astype(int)
+    return [rows[index] | {"png": (folder / rows[index]["picture"]).read_bytes()} for index in order[places]]
+
+
+def _colour_bar() -> list[str]:
+    from matplotlib import colormaps
+    from matplotlib.colors import to_hex
+
+    return [to_hex(colour) for colour in colormaps[COLOUR_SCALE](np.linspace(0, 1, 17))]
