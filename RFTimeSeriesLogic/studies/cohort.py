@@ -19,6 +19,8 @@ from RFTimeSeriesLogic.studies import cohort_columns, ready_cohorts
 from RFTimeSeriesLogic.studies.cohort_columns import KNOWN_COLUMNS, PATH_COLUMNS, REQUIRED_COLUMNS, SHEET
 
 _MOST_PROBLEMS_SHOWN = 50
+# Acquisition keys that are also natural headers for a column of notes.
+_EASILY_NOTES = ("probe", "shape")
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,16 @@ class Cohort:
         folder, columns = self.folder, row.columns
         stated = {key: columns[key] for key in ACQUISITION_KEYS if columns.get(key)}
         pose = folder / columns["pose"] if columns.get("pose") else None
-        whole = read_recording(folder / columns["recording"], self.acquisition, pose=pose, **self.overrides | stated)
+        path = folder / columns["recording"]
+        try:
+            whole = read_recording(path, self.acquisition, pose=pose, **self.overrides | stated)
+        except InputError as error:
+            if key := next((key for key in _EASILY_NOTES if key in stated and f"{key} is " in str(error)), None):
+                raise InputError(
+                    f"{error} The column {key} is read as an acquisition key. "
+                    f"If it holds notes, rename it, such as to 'note on {key}'."
+                ) from None
+            raise
         return whole.select_frames(slice(int(row.amount("first_frame") or 0), None))
 
     def region(self, row: Row, recording: Recording) -> Region:

@@ -1,0 +1,109 @@
+"""Every region of a cohort over its B-mode, on pages that show a misplaced one at a glance."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from textwrap import wrap
+from typing import TYPE_CHECKING
+
+from RFTimeSeriesLogic.core.cells import tile
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.progress import Progress, silent
+from RFTimeSeriesLogic.core.threads import map_in_threads
+from RFTimeSeriesLogic.formats.output import staged_folder
+from RFTimeSeriesLogic.formats.tables import write_columns
+from RFTimeSeriesLogic.mapping.pictures import RESEARCH_ONLY
+from RFTimeSeriesLogic.mapping.thumbnails import SIDE_PX, font, thumbnail
+from RFTimeSeriesLogic.studies.cohort import Cohort, Row
+from RFTimeSeriesLogic.studies.labels import MALIGNANT, canonical_label
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+ACROSS, DOWN = 6, 5
+GAP_PX, CAPTION_PX, TITLE_PX = 8, 38, 34
+_TEXT_PX, _LINE_PX, _LINE_LETTERS = 12, 16, 34
+_PAPER, _INK, _MALIGNANT_INK, _PROBLEM_PAPER = "#262626", "#e6e6e6", "#ffd166", "#7a1c1c"
+
+
+@dataclass(frozen=True)
+class ContactSheet:
+    """`problems` says, by row number, why a recording or region cannot be used."""
+
+    pages: tuple[Path, ...]
+    problems: dict[int, str]
+
+
+def require_unused(folder: Path) -> None:
+    """Pages left from a longer cohort would pass for this one's."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists, and is never overwritten. Remove it, or choose another output.")
+
+
+def write_contact_sheet(cohort: Cohort, folder: str | Path, progress: Progress = silent) -> ContactSheet:
+    """Write `page-001.jpg` and on into a new or empty folder, with `problems.csv` if any row has one."""
+    require_unused(folder := Path(folder))
+    size = ACROSS * DOWN
+    pages = [cohort.rows[first : first + size] for first in range(0, len(cohort.rows), size)]
+    names = [f"page-{number:03}.jpg" for number in range(1, len(pages) + 1)]
+    problems: dict[int, str] = {}
+    with staged_folder(folder) as staged:
+        for index, rows in enumerate(progress(pages, len(pages), "Contact sheet")):
+            cards = map_in_threads(partial(_card, cohort), rows)
+            problems |= {row.number: problem for row, (_, problem) in zip(rows, cards, strict=True) if problem}
+            title = f"Page {index + 1} of {len(pages)}. {RESEARCH_ONLY}  {cohort.path.name}"
+            _page([card for card, _ in cards], title).save(staged / names[index], quality=85, subsampling=0)
+        if problems:
+            write_columns(staged / "problems.csv", {"row": list(problems), "problem": list(problems.values())})
+    return ContactSheet(tuple(folder / name for name in names), problems)
+
+
+def _card(cohort: Cohort, row: Row) -> tuple["Image.Image", str]:
+    """A row's picture with its caption, and what is wrong with the row. A bad region still shows its B-mode."""
+    from PIL import Image, ImageDraw
+
+    card, problem, region = Image.new("RGB", (SIDE_PX, SIDE_PX + CAPTION_PX), _PAPER), "", None
+    draw = ImageDraw.Draw(card)
+    try:
+        recording = cohort.recording(row)
+        try:
+            region = cohort.region(row, recording)
+            tile(region, recording.geometry)
+        except InputError as error:
+            problem, region = str(error), None
+        card.paste(thumbnail(recording, region))
+    except (InputError, OSError) as error:
+        problem = str(error)
+        draw.rectangle((0, 0, SIDE_PX, SIDE_PX - 1), _PROBLEM_PAPER)
+    if problem:
+        brief = problem.replace(str(cohort.folder / row.columns["recording"]), "The file")
+        lines = wrap(brief, _LINE_LETTERS, max_lines=SIDE_PX // _LINE_PX - 1)
+        draw.rectangle((0, 0, SIDE_PX, _LINE_PX * len(lines) + 8), _PROBLEM_PAPER)
+        for index, line in enumerate(lines):
+            draw.text((5, 4 + index * _LINE_PX), line, "white", font(_TEXT_PX))
+    finding = " ".join(filter(None, (row.label, row.columns.get("gleason"), row.columns.get("involvement"))))
+    ink = _MALIGNANT_INK if canonical_label(row.label) == MALIGNANT else _INK
+    draw.text((0, SIDE_PX + 3), _captioned(row.patient, finding), ink, font(_TEXT_PX))
+    where = _captioned(row.columns["recording"], f"row {row.number}")
+    draw.text((0, SIDE_PX + 3 + _LINE_PX), where, "#a6a6a6", font(_TEXT_PX))
+    return card, problem
+
+
+def _captioned(name: str, rest: str) -> str:
+    """One line of a card's width. A long name loses its start, as names differ most at their ends."""
+    line = " ".join(f"{name}, {rest[:_LINE_LETTERS]}".split())[-2 * _LINE_LETTERS :]
+    while font(_TEXT_PX).getlength(line) > SIDE_PX:
+        line = "\u2026" + line[3:]
+    return line
+
+
+def _page(cards: list["Image.Image"], title: str) -> "Image.Image":
+    from PIL import Image, ImageDraw
+
+    width, height = SIDE_PX + GAP_PX, SIDE_PX + CAPTION_PX + GAP_PX
+    page = Image.new("RGB", (GAP_PX + ACROSS * width, TITLE_PX + math.ceil(len(cards) / ACROSS) * height), _PAPER)
+    ImageDraw.Draw(page).text((GAP_PX, GAP_PX), title, _INK, font(15))
+    for index, card in enumerate(cards):
+        page.paste(card, (GAP_PX + index % ACROSS * width, TITLE_PX + index // ACROSS * height))
+    return page

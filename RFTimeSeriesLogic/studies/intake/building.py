@@ -1,0 +1,180 @@
+"""A cohort table from a pathology spreadsheet, with an account of every row and file that is not in it."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.formats.output import staged_folder
+from RFTimeSeriesLogic.formats.parts import split_part
+from RFTimeSeriesLogic.formats.reading import naming
+from RFTimeSeriesLogic.formats.tables import write_columns
+from RFTimeSeriesLogic.formats.typed_text import folded, known_spellings, with_decimal_point
+from RFTimeSeriesLogic.studies import cohort_columns
+from RFTimeSeriesLogic.studies.cohort import Cohort, Row, read_cohort
+from RFTimeSeriesLogic.studies.cohort_columns import KNOWN_COLUMNS, REQUIRED_COLUMNS, Rows
+from RFTimeSeriesLogic.studies.intake.guides import NeedleGuide, read_guide
+from RFTimeSeriesLogic.studies.intake.labelling import GRADE_COLUMNS, LabelRules
+from RFTimeSeriesLogic.studies.intake.left_out import LeftOut, RowError, counted, write_left_out
+from RFTimeSeriesLogic.studies.intake.matching import GUIDE_DEPTH, Sources, rivals
+from RFTimeSeriesLogic.studies.intake.patterns import FilePattern, column_name, identifier
+from RFTimeSeriesLogic.studies.intake.spreadsheet import Filter, one_spelling, read_named_columns
+
+_MEANINGFUL = (*KNOWN_COLUMNS, *GRADE_COLUMNS, GUIDE_DEPTH)
+
+
+@dataclass(frozen=True)
+class BuiltCohort:
+    """`notes` say how the spreadsheet was read, where the user should know."""
+
+    cohort: Cohort
+    left_out: tuple[LeftOut, ...]
+    left_out_path: Path
+    notes: tuple[str, ...]
+
+    def summary(self) -> str:
+        rows = self.cohort.rows
+        labels = ", ".join(f"{count} {label}" for label, count in sorted(Counter(row.label for row in rows).items()))
+        patients, files = len({row.patient for row in rows}), sum(entry.row is None for entry in self.left_out)
+        lines = [f"Wrote {self.cohort.path}. Patients: {patients}. Regions: {len(rows)} ({labels}).", *self.notes]
+        lines.append(f"Rows left out: {len(self.left_out) - files}. Files without a row: {files}.")
+        return "\n".join([*lines, *counted(self.left_out), *([f"See {self.left_out_path}."] if self.left_out else [])])
+
+
+def build_cohort(
+    spreadsheet: str | Path,
+    out: str | Path,
+    recordings: str,
+    columns: Mapping[str, str],
+    *,
+    regions: str | None = None,
+    guide: NeedleGuide | str | Path | None = None,
+    keep: Sequence[str] = (),
+    only: Filter | None = None,
+    exclude: Filter | None = None,
+    sheet: str | None = None,
+    **rules: Any,
+) -> BuiltCohort:
+    """Write the cohort to `out`, and `NAME-left-out.csv` beside it. Neither may exist. No recording is opened.
+
+    Args:
+        recordings, regions: Patterns from the spreadsheet's folder, such as `rf/{patient}/core{core}.rf`.
+        columns: The spreadsheet's header for each of the cohort's columns and the patterns' fields.
+        guide: A needle guide, or `FILE#NAME` of a saved one.
+        keep: Headers of further columns to copy.
+        only, exclude: By header, the values of the rows to use, and of those to leave out.
+        rules: The fields of `LabelRules`.
+    """
+    spreadsheet, out, labelling = Path(spreadsheet), Path(out), LabelRules(**rules)
+    listing = out.with_name(f"{out.stem}-left-out.csv")
+    if present := [path for path in (out, listing) if os.path.lexists(path)]:
+        raise InputError(f"{present[0]} exists, and is never overwritten. Remove it, or choose another output.")
+    folder, inputs = spreadsheet.parent.resolve(), [spreadsheet]
+    if isinstance(guide, str | Path):
+        inputs.append(split_part(guide)[0])
+        guide = read_guide(guide)
+    given = {"recording": recordings} | ({"region": regions} if regions else {})
+    patterns = {name: FilePattern(text, folder, name) for name, text in given.items()}
+    sources = Sources(patterns, guide, folder, out.parent.resolve())
+    headers = _headers(columns, keep, sources)
+    if labelling.min_involvement is not None and "involvement" not in headers:
+        raise InputError("The involvement filter needs its column. Add --column involvement=HEADER.")
+
+    rows, errors = read_named_columns(spreadsheet, headers, only or {}, exclude or {}, sheet)
+    placed = _placed(rows, sources, errors)
+    errors = rivals(placed) | errors
+    kept, notes = _labelled(placed, labelling, errors)
+    left_out = [
+        LeftOut(number, placed[number]["patient"], placed[number].get("recording", ""), error.reason, str(error))
+        for number, error in sorted(errors.items())
+    ] + sources.unclaimed(rows, inputs)
+    if not kept:
+        raise InputError("\n".join([f"No row of {spreadsheet} can be used:", *counted(left_out)]))
+    names = dict.fromkeys([*REQUIRED_COLUMNS, *(name for row in kept.values() for name in row)])
+    with staged_folder(out.parent, inputs) as staged:
+        write_columns(staged / out.name, {name: [row.get(name, "") for row in kept.values()] for name in names})
+        write_left_out(staged / listing.name, left_out)
+    return BuiltCohort(read_cohort(out), tuple(left_out), listing, tuple(notes))
+
+
+def _headers(columns: Mapping[str, str], keep: Sequence[str], sources: Sources) -> dict[str, str]:
+    """Only a pattern's fields are found by their own names, since their values are in the file names already."""
+    headers = {field: field for pattern in sources.patterns.values() for field in pattern.fields}
+    headers |= {column_name(name): header for name, header in columns.items()}
+    for header, name in zip(keep, known_spellings(keep, [*_MEANINGFUL, *headers]), strict=True):
+        if name in _MEANINGFUL or name in headers:
+            raise InputError(
+                f"The column {header!r} cannot be kept as a note, since a cohort reads {name}. "
+                f'Write --column "{name}={header}" if that is meant, or else --column "note_on_{name}={header}".'
+            )
+        headers[folded(header)] = header
+    if "patient" not in headers:
+        raise InputError("No column identifies the patient. Add --column patient=HEADER.")
+    if not {"label", *GRADE_COLUMNS} & set(headers) or ("primary" in headers) != ("secondary" in headers):
+        raise InputError(
+            "The labels need a column. Add --column NAME=HEADER for label, gleason, grade_group, pathology, "
+            "or both primary and secondary."
+        )
+    if ("region" in headers) + ("region" in sources.patterns) + bool(sources.guide) != 1:
+        raise InputError("Give the regions in one way: --column region=HEADER, --regions PATTERN or --guide FILE.")
+    if "recording" in headers:
+        raise InputError("The recording comes from its pattern. Call that column file, and write {file} there.")
+    if GUIDE_DEPTH in headers and not sources.guide:
+        raise InputError(f"{GUIDE_DEPTH} is a depth along a needle guide. Add --guide FILE.")
+    if sources.guide and {"needle_length_mm", "needle_width_mm"} & set(headers):
+        raise InputError("The guide gives the strip's size. Drop the column needle_length_mm or needle_width_mm.")
+    with naming("The column mapping"):
+        cohort_columns.require_no_near_misses(name for name in headers if name != GUIDE_DEPTH)
+    return headers
+
+
+def _placed(rows: Rows, sources: Sources, errors: dict[int, RowError]) -> Rows:
+    """Every row, with its files where they are found. Adds to `errors`."""
+    placed, problems = cohort_columns.understood(rows, sources.sheet_folder)
+    for number, problem in problems:
+        errors.setdefault(number, RowError("value not understood", problem))
+    for number, row in placed.items():
+        row["patient"] = identifier(row["patient"])
+        try:
+            if GUIDE_DEPTH in row:
+                row[GUIDE_DEPTH] = with_decimal_point(row[GUIDE_DEPTH])
+            row |= sources.columns(Row(number, row))
+        except InputError as error:
+            reason = error.reason if isinstance(error, RowError) else "value not understood"
+            errors.setdefault(number, RowError(reason, str(error)))
+    return placed
+
+
+def _labelled(rows: Rows, rules: LabelRules, errors: dict[int, RowError]) -> tuple[Rows, list[str]]:
+    """The rows that reach the cohort, as it spells them, and notes for the user. Adds to `errors`."""
+    from RFTimeSeriesLogic.studies.breakdowns import percentages
+
+    texts = [row.get("involvement", "") for row in rows.values()]
+    # Rounded, since 100 x 0.29 is just under 29.
+    percents = percentages(texts).round(9).tolist()
+    sites = one_spelling([row.get("site", "") for row in rows.values()])
+    kept = {}
+    for (number, row), percent in zip(rows.items(), percents, strict=True):
+        if number in errors:
+            continue
+        try:
+            label, grade = rules.label(row, percent)
+        except RowError as error:
+            errors[number] = error
+            continue
+        kept[number] = own = {name: text for name, text in row.items() if name not in GRADE_COLUMNS} | {"label": label}
+        if grade or set(GRADE_COLUMNS) & set(row):
+            own["gleason"] = grade
+        if percent == percent:
+            own["involvement"] = f"{percent:g}%"
+        if "site" in row:
+            own["site"] = sites[row["site"]]
+    for number, problem in list(cohort_columns.problems(kept)):
+        errors[number] = RowError("not valid in a cohort", problem)
+    notes = []
+    if percentages([*texts, "1"])[-1] == 100 and any(percent > 0 for percent in percents):
+        notes.append("Involvement never passes 1, so it was read as fractions: 0.4 is 40%.")
+    return {number: row for number, row in kept.items() if number not in errors}, notes

@@ -1,0 +1,63 @@
+"""The columns of a pathology spreadsheet that the user named, under the cohort's names. No other gets past here."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.formats.reading import naming
+from RFTimeSeriesLogic.formats.tables import read_table
+from RFTimeSeriesLogic.formats.typed_text import folded, squashed
+from RFTimeSeriesLogic.formats.workbooks import is_workbook, read_workbook
+from RFTimeSeriesLogic.studies.cohort_columns import Rows
+from RFTimeSeriesLogic.studies.intake.left_out import RowError
+from RFTimeSeriesLogic.studies.intake.patterns import identifier
+
+# A header, and one of its values or several.
+Filter = Mapping[str, str | Sequence[str]]
+
+
+def read_named_columns(
+    path: Path, headers: Mapping[str, str], only: Filter, exclude: Filter, sheet: str | None
+) -> tuple[Rows, dict[int, RowError]]:
+    """The rows by their numbers, with `headers` mapping each name to its header; and which of them are filtered."""
+    wanted = [*headers.values(), *only, *exclude]
+    with naming(path):
+        if sheet and not (is_workbook(path) and folded(sheet) in map(folded, read_workbook(path))):
+            raise InputError(f"it has no visible sheet named {sheet!r}. Check the name.")
+        table = read_table(path, wanted, sheet)
+        if missing := [header for header in wanted if squashed(header) not in map(squashed, table.names)]:
+            raise InputError(
+                f"it has no column {missing[0]!r}. Its columns are {', '.join(filter(None, table.names))}. "
+                "Say which is which with --column NAME=HEADER."
+            )
+        if not (rows := {n: {squashed(key): text for key, text in row.items()} for n, row in table.rows().items()}):
+            raise InputError("it has no rows under its header. Check the path and the sheet.")
+        filtered = _filtered(rows, exclude, keeps=False) | _filtered(rows, only, keeps=True)
+    return {n: {name: row[squashed(header)] for name, header in headers.items()} for n, row in rows.items()}, filtered
+
+
+def one_spelling(texts: Collection[str]) -> dict[str, str]:
+    """For each text, the commonest of those that differ from it only in case and spacing."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for text in sorted(texts):
+        counts[_comparable(text)][" ".join(identifier(text).split())] += 1
+    return {text: counts[_comparable(text)].most_common(1)[0][0] for text in texts}
+
+
+def _filtered(rows: Rows, rules: Filter, keeps: bool) -> dict[int, RowError]:
+    found = {}
+    for header, given in rules.items():
+        values = [given] if isinstance(given, str) else list(given)
+        cells = {number: _comparable(row[squashed(header)]) for number, row in rows.items()}
+        # A misspelt value would let through the very rows that it was meant to stop.
+        if absent := [value for value in values if _comparable(value) not in cells.values()]:
+            raise InputError(f"no row has {absent[0]!r} under {header}. Check the filter's spelling, or drop it.")
+        error = RowError("filtered", f"{header} is {'not ' if keeps else ''}{' or '.join(map(repr, values))}.")
+        listed = set(map(_comparable, values))
+        found |= {number: error for number, cell in cells.items() if (cell in listed) != keeps}
+    return found
+
+
+def _comparable(text: str) -> str:
+    return identifier(folded(text))
