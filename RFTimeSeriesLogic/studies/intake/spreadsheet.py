@@ -46,7 +46,7 @@ def one_spelling(texts: Collection[str]) -> dict[str, str]:
 
 
 def _filtered(rows: Rows, rules: Filter, keeps: bool) -> dict[int, RowError]:
-    found = {}
+    found: dict[int, RowError] = {}
     for header, given in rules.items():
         values = [given] if isinstance(given, str) else list(given)
         cells = {number: _comparable(row[squashed(header)]) for number, row in rows.items()}
