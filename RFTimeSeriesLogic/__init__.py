@@ -15,6 +15,7 @@ _HOMES = {
     "Pose": "core.pose",
     "Recording": "core.recording",
     "Status": "core.status",
+    "build_cohort": "studies.intake.building",
     "evaluate": "studies.evaluation",
     "extract_features": "pipeline.extraction",
     "load_model": "pipeline.model_file",

@@ -6,7 +6,19 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from RFTimeSeriesLogic import __version__
-from RFTimeSeriesLogic.cli import convert, demo, features, info, likelihood, simulate, train
+from RFTimeSeriesLogic.cli import (
+    cohort,
+    convert,
+    demo,
+    evaluate,
+    features,
+    info,
+    likelihood,
+    recipes,
+    simulate,
+    sweep,
+    train,
+)
 from RFTimeSeriesLogic.core.errors import InputError
 
 COMMANDS = {
@@ -15,7 +27,11 @@ COMMANDS = {
     "info": info,
     "convert": convert,
     "features": features,
+    "cohort": cohort,
+    "recipes": recipes,
     "train": train,
+    "evaluate": evaluate,
+    "sweep": sweep,
     "map": likelihood,
 }
 BAD_INPUT, INTERRUPTED = 2, 130

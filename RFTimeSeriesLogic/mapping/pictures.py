@@ -14,8 +14,8 @@ from RFTimeSeriesLogic.mapping.composite import robust_limits
 # Ordered by lightness, so it reads the same with any colour vision and in print.
 COLOUR_SCALE = "viridis"
 RESEARCH_ONLY = "For research only, not for diagnosis."
-_OUTLINE_COLOUR = "#ff9e3d"
-_OPACITY = 0.7
+OUTLINE_COLOUR = "#ff9e3d"
+OPACITY = 0.7
 _LONG_SIDE_INCHES = 5.0
 # A narrower field, such as a single line, is stretched sideways.
 _NARROWEST_INCHES = 1.8
@@ -80,7 +80,7 @@ def _draw_backdrop(axes: Any, backdrop: Backdrop) -> None:
     left, top = grid.corner
     right, bottom = grid.plane_from_indices(*np.subtract(grid.shape, 0.5))
     axes.imshow(backdrop.bmode.values, cmap="gray", vmin=0, vmax=255, extent=(left, right, bottom, top))
-    styles = {"region": (backdrop.outlines, _OUTLINE_COLOUR, "-"), "true lesion": (backdrop.truth, "white", "--")}
+    styles = {"region": (backdrop.outlines, OUTLINE_COLOUR, "-"), "true lesion": (backdrop.truth, "white", "--")}
     for label, (paths, colour, dashes) in styles.items():
         for index, path in enumerate(paths):
             axes.plot(*path.T, color=colour, linestyle=dashes, linewidth=1.2, label=None if index else label)
@@ -106,7 +106,7 @@ def _draw_cells(axes: Any, cells: Cells, values: np.ndarray, limits: tuple[float
     corners = cells.grid.plane_from_indices(*np.indices((rows + 1, columns + 1)) - 0.5)
     image = cells.image(values, np.nan).values
     mesh = axes.pcolormesh(
-        corners[..., 0], corners[..., 1], image, cmap=COLOUR_SCALE, vmin=limits[0], vmax=limits[1], alpha=_OPACITY
+        corners[..., 0], corners[..., 1], image, cmap=COLOUR_SCALE, vmin=limits[0], vmax=limits[1], alpha=OPACITY
     )
     if (blank := np.isnan(values)).any():
         hatched = PolyCollection(list(cells.footprints[blank]), label="no estimate", **_NO_ESTIMATE)

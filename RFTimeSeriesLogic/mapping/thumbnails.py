@@ -12,7 +12,7 @@ from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.grid import Grid
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Region
-from RFTimeSeriesLogic.mapping.pictures import _OPACITY, _OUTLINE_COLOUR, COLOUR_SCALE
+from RFTimeSeriesLogic.mapping.pictures import COLOUR_SCALE, OPACITY, OUTLINE_COLOUR
 
 if TYPE_CHECKING:
     from PIL import Image, ImageDraw, ImageFont
@@ -55,7 +55,7 @@ def thumbnail(
     for path in outlines:
         # Drawing takes as long as the line is, even far outside the image.
         row, column = np.rint(np.clip(grid.indices_from_plane(path), -100 * side_px, 100 * side_px)).tolist()
-        draw.line(list(zip(column, row, strict=True)), _OUTLINE_COLOUR)
+        draw.line(list(zip(column, row, strict=True)), OUTLINE_COLOUR)
     _draw_scale(draw, grid.step_mm[0], side_px)
     return image
 
@@ -82,7 +82,7 @@ def _colour(pixels: np.ndarray, cell: np.ndarray, values: np.ndarray, limits: tu
     blank = (cell >= 0) & np.isnan(values)[cell]
     filled = (cell >= 0) & ~blank
     colours = colormaps[COLOUR_SCALE](Normalize(*limits)(values[cell[filled]]), bytes=True)[:, :3]
-    pixels[filled] = np.rint(_OPACITY * colours + (1 - _OPACITY) * pixels[filled])
+    pixels[filled] = np.rint(OPACITY * colours + (1 - OPACITY) * pixels[filled])
     pixels[blank] = np.where(np.add(*np.nonzero(blank)) % _HATCH_PX, _NO_ESTIMATE_GREY, 255)[:, None]
 
 

@@ -5,18 +5,20 @@ from typing import Any
 from RFTimeSeriesLogic.studies.checks import SIGNIFICANCE
 from RFTimeSeriesLogic.studies.trial import Trial
 
+SIMULATED = "Simulated: these figures say nothing about real tissue."
+WITHIN_ONE_RECORDING = (
+    "The folds split cells and not patients, so this measures separation within the recording only. "
+    "Its intervals count cells, which are not independent."
+)
 _UNEVEN_KEEPING = 0.1
 
 
 def cautions(trial: Trial, metrics: dict[str, Any]) -> list[str]:
     found = []
     if metrics["simulated"]:
-        found.append("Simulated: these figures say nothing about real tissue.")
+        found.append(SIMULATED)
     if not trial.by_patient:
-        found.append(
-            "The folds split cells and not patients, so this measures separation within the recording only. "
-            "Its intervals count cells, which are not independent."
-        )
+        found.append(WITHIN_ONE_RECORDING)
     elif trial.recipe.validation.scheme != "leave-one-out" and any(split.pooled for split in trial.splits):
         found.append("A held-out part has one class only, so scores of different models are pooled, which biases AUCs.")
     if metrics["cell_auc"] is None:

@@ -17,7 +17,7 @@ from RFTimeSeriesLogic.studies.simulated_files import require_no_real_cohort, wr
 from RFTimeSeriesLogic.studies.training import train_model
 
 _LESIONS = 16
-_COHORT_SEED, _CASE_SEED = 1, 2
+_COHORT_SEED, _CASE_SEED = 0, 2
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,46 @@
+"""Each uncompressed reader beside `numpy.fromfile` on the same bytes. Run `python -m Testing.Benchmarks.readers`."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.samples import ALL
+from RFTimeSeriesLogic.formats.recordings import inspect_capture, read_capture, write_capture
+from RFTimeSeriesLogic.simulation.cases import simulate_case
+from Testing.Benchmarks.timing import best_times
+from Testing.formats import clarius_files
+from Testing.formats.test_every_container import AS_SAVED, PLAIN
+from Testing.formats.test_plus_files import write_plus
+from Testing.formats.test_ultrasonix_files import write_sonix
+
+
+def saved(folder, capture):
+    """The name, the path and the options of each."""
+    rf = capture.samples
+    for name, save in PLAIN.items():
+        yield name, folder / name, AS_SAVED | (save(folder / name, rf) or {})
+    yield "Ultrasonix", write_sonix(folder / "a.rf", rf), {}
+    yield "PLUS", write_plus(folder / "a.mha", rf), {}
+    yield "Clarius", clarius_files.save(folder, clarius_files.export(rf)), {}
+    write_capture(capture, folder / "a.seq.nrrd")
+    yield "Slicer sequence", folder / "a.seq.nrrd", {}
+
+
+def read_whole(path, options):
+    """Opened, checked and copied into memory."""
+    return np.array(read_capture(path, **options).samples[ALL, ALL, ALL], order="K")
+
+
+if __name__ == "__main__":
+    capture = simulate_case("breast", True, 0, lines=128, samples=2080).capture
+    with tempfile.TemporaryDirectory() as folder:
+        for name, path, options in saved(Path(folder), capture):
+            if path.stat().st_size < capture.samples.nbytes:
+                print(f"{name}: compressed, so left out")
+                continue
+            assert np.array_equal(read_whole(path, options), capture.samples)
+            rivals = {"ours": partial(read_whole, path, options), "info": partial(inspect_capture, path, **options)}
+            took = best_times(rivals | {"NumPy": partial(np.fromfile, path, np.uint8)}, 11)
+            print(f"{name}: {took['ours'] / took['NumPy']:.2f}x NumPy's time; info {took['info'] / took['NumPy']:.2f}x")
