@@ -1,24 +1,69 @@
-"""Write the features of each cell as a table and, on request, as volumes and pictures."""
+"""Write the features of each cell of a recording or a cohort as a table."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from RFTimeSeriesLogic.cli import options
 from RFTimeSeriesLogic.cli.progress import progress_bar
+from RFTimeSeriesLogic.core.errors import InputError
+
+_FOR_ONE_RECORDING = ("maps", "region", "target", "needle_length_mm", "needle_width_mm", "pose", "q_file")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "RECORDING may also be a cohort: a CSV or Excel table, a folder of biopsy cores, or OASBUD.mat."
     parser.add_argument("--out", type=options.file_ending_in(".csv"), required=True, metavar="CELLS.csv")
     parser.add_argument("--maps", type=Path, metavar="DIR", help="also write a volume and a picture of each feature")
     parser.add_argument("--set", dest="sets", action="append", metavar="NAME", help="repeatable (default: temporal)")
-    parser.add_argument("--cell-mm", type=float, default=1.0, metavar="MM", help="the side of a cell (default: 1)")
+    parser.add_argument("--cell-mm", type=float, metavar="MM", help="the side of a cell (default: 1)")
+    parser.add_argument("--recipe", metavar="NAME_OR_FILE", help="for a cohort: take its frames, sets and cell size")
     options.add_region(parser)
     options.add_frames(parser, "all")
     options.add_recording(parser)
 
 
 def run(arguments: Namespace) -> None:
-    from RFTimeSeriesLogic.core.cells import tile
+    from RFTimeSeriesLogic.studies.feature_export import is_cohort
+
+    if arguments.variable is None and arguments.shape is None and is_cohort(arguments.recording):
+        _run_on_cohort(arguments)
+    elif arguments.recipe:
+        raise InputError("--recipe is for a cohort. For one recording, use --set, --cell-mm and --frames.")
+    else:
+        _run_on_recording(arguments)
+
+
+def _run_on_cohort(arguments: Namespace) -> None:
+    from dataclasses import replace
+
+    from RFTimeSeriesLogic.formats.output import staged_file
+    from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
+    from RFTimeSeriesLogic.studies.cohort import read_cohort
+    from RFTimeSeriesLogic.studies.cohort_features import cohort_features
+    from RFTimeSeriesLogic.studies.feature_export import describe_recordings, write_cohort_features
+    from RFTimeSeriesLogic.studies.labels import are_diagnoses
+
+    if given := [name for name in _FOR_ONE_RECORDING if getattr(arguments, name) is not None]:
+        raise InputError(f"--{given[0].replace('_', '-')} is for one recording, but this is a cohort. Leave it out.")
+    cohort = read_cohort(arguments.recording, arguments.acquisition, **options.acquisition_overrides(arguments))
+    recipe = load_recipe(arguments.recipe) if arguments.recipe else Recipe()
+    if not arguments.recipe and not are_diagnoses([row.label for row in cohort.rows]):
+        recipe = replace(recipe, validation=replace(recipe.validation, group="cell"))
+    stated = {"sets": arguments.sets and tuple(arguments.sets), "cell_mm": arguments.cell_mm}
+    chosen = replace(recipe.features, **{key: value for key, value in stated.items() if value is not None})
+    with staged_file(arguments.out, [*cohort.files(), *options.input_files(arguments)]) as staged:
+        features = cohort_features(cohort, replace(recipe, features=chosen), arguments.frames, progress_bar)
+        write_cohort_features(staged, features)
+    table = features.table
+    print(*cohort.notes, describe_recordings(cohort), sep="\n")
+    print(
+        f"Wrote {arguments.out}: {len(table)} cells of {len(features.regions)} regions over {features.frames} frames, "
+        f"{(~table.usable).sum()} of them without a value"
+    )
+
+
+def _run_on_recording(arguments: Namespace) -> None:
+    from RFTimeSeriesLogic.core.cells import CELL_MM, tile
     from RFTimeSeriesLogic.formats.description import describe_with_notes
     from RFTimeSeriesLogic.formats.output import staged_file
     from RFTimeSeriesLogic.mapping.export import save_feature_maps, write_feature_table
@@ -26,7 +71,7 @@ def run(arguments: Namespace) -> None:
 
     recording, region = options.recording_and_region_of(arguments)
     recording = recording.select_frames(arguments.frames or slice(None))
-    cells = tile(region, recording.geometry, arguments.cell_mm)
+    cells = tile(region, recording.geometry, CELL_MM if arguments.cell_mm is None else arguments.cell_mm)
     table = features_of_cells(recording, cells, arguments.sets or DEFAULT_SETS)
     inputs = options.input_files(arguments)
     with staged_file(arguments.out, inputs) as staged:

@@ -24,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from RFTimeSeriesLogic.pipeline.model_file import save_model
     from RFTimeSeriesLogic.studies.cohort import read_cohort
+    from RFTimeSeriesLogic.studies.feature_export import describe_recordings
     from RFTimeSeriesLogic.studies.training import train_model
 
     cohort = read_cohort(arguments.cohort, arguments.acquisition, **options.acquisition_overrides(arguments))
@@ -31,6 +32,7 @@ def run(arguments: Namespace) -> None:
         print(note)
     model = train_model(cohort, arguments.recipe, arguments.frames, arguments.positive, progress_bar)
     save_model(model, arguments.out, [*cohort.files(), Path(arguments.recipe), *options.input_files(arguments)])
+    print(describe_recordings(cohort))
     print(f"Wrote {arguments.out}. {model.summary()}")
     if unused := len(cohort.rows) - model.training.regions:
         print(f"{unused} of the {len(cohort.rows)} regions had no usable cell.")

@@ -2,17 +2,19 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.frame_marks import distinct, frame_marks
 from RFTimeSeriesLogic.core.pose import Pose
-from RFTimeSeriesLogic.core.samples import ALL, Samples
+from RFTimeSeriesLogic.core.samples import Samples
+from RFTimeSeriesLogic.core.saturation import Limits, converter_limits
 
 _FINGERPRINT_FRAMES = 8
-_FINGERPRINT_LINES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +71,11 @@ class Capture:
         listed = " or ".join(f'"{name}" ({values.in_words()})' for name, values in self.presets.items())
         return listed and f"The file suggests {listed}. If that is right, confirm it by name with probe (--probe)."
 
+    @cached_property
+    def converter_limits(self) -> Limits:
+        """Stored samples at or beyond these are clipped."""
+        return converter_limits(self.samples, self.acquisition.clip_level)
+
     def fingerprint(self) -> str:
-        """A hash of a few lines of the first valid frames: the same in any container, number type or shortened copy."""
-        first = 0 if self.valid_frames is None else int(np.argmax(self.valid_frames))
-        step = max(self.samples.shape[1] // _FINGERPRINT_LINES, 1)
-        values = self.samples[first : first + _FINGERPRINT_FRAMES, step // 2 :: step, ALL]
-        # Adding zero turns -0.0 into 0.0.
-        return hashlib.sha256(np.ascontiguousarray(values, "<c8" if self.is_iq else "<f4") + 0).hexdigest()
+        """A hash of a little of the first frames that differ: the same in any container, number type or cut copy."""
+        return hashlib.sha256("".join(distinct(frame_marks(self.samples))[:_FINGERPRINT_FRAMES]).encode()).hexdigest()

@@ -12,7 +12,7 @@ from RFTimeSeriesLogic.core.geometry import Geometry, geometry_of
 from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.core.remodulation import RemodulatedSamples
 from RFTimeSeriesLogic.core.samples import FrameWindow, Samples
-from RFTimeSeriesLogic.core.saturation import Limits, converter_limits
+from RFTimeSeriesLogic.core.saturation import NO_LIMITS, Limits, converter_limits
 
 # Any carrier gives the right envelope, so IQ whose carrier is unknown still has a B-mode.
 _STAND_IN_CARRIER = 0.5
@@ -30,23 +30,23 @@ class Recording:
     capture: Capture
     frames: range
     geometry: Geometry
-    _rf: Samples
+    _carrier: float | None = None
 
     @classmethod
     def from_capture(cls, capture: Capture) -> "Recording":
-        """Raises `MissingAcquisitionError` where the geometry is not stated."""
+        """Raises `MissingAcquisitionError` where the geometry is not stated. It reads no samples."""
         frames, lines, length = capture.samples.shape
         stated = capture.acquisition
         if missing := stated.missing_for_geometry(lines):
             raise MissingAcquisitionError(capture.source, missing, offer=capture.offer())
         geometry = geometry_of(stated, lines, length, capture.source)
-        rf = capture.samples
-        if capture.is_iq:
-            iq_rate_mhz = stated.sound_mm_per_us / (2 * geometry.sample_spacing_mm)
-            carrier_mhz = stated.demodulation_frequency_mhz or _STAND_IN_CARRIER * iq_rate_mhz
-            rf = RemodulatedSamples(rf, carrier_mhz / iq_rate_mhz, converter_limits(rf, stated.clip_level))
-            geometry = replace(geometry, samples=rf.shape[2], sample_spacing_mm=geometry.sample_spacing_mm / rf.factor)
-        return cls(capture, range(frames), geometry, rf)
+        if not capture.is_iq:
+            return cls(capture, range(frames), geometry)
+        iq_rate_mhz = stated.sound_mm_per_us / (2 * geometry.sample_spacing_mm)
+        carrier_mhz = stated.demodulation_frequency_mhz or _STAND_IN_CARRIER * iq_rate_mhz
+        rf = RemodulatedSamples(capture.samples, carrier_mhz / iq_rate_mhz, NO_LIMITS)
+        geometry = replace(geometry, samples=rf.shape[2], sample_spacing_mm=geometry.sample_spacing_mm / rf.factor)
+        return cls(capture, range(frames), geometry, rf.carrier)
 
     @classmethod
     def from_array(cls, samples: Samples, pose: Pose | None = None, **acquisition: float) -> "Recording":
@@ -112,6 +112,12 @@ class Recording:
             asked = ":".join("" if bound is None else str(bound) for bound in (frames.start, frames.stop))
             raise InputError(f"{self.source}: frames {asked} were asked for, but it has frames 0:{count}.")
         return replace(self, frames=kept)
+
+    @property
+    def _rf(self) -> Samples:
+        if self._carrier is None:
+            return self.capture.samples
+        return RemodulatedSamples(self.capture.samples, self._carrier, self.capture.converter_limits)
 
     @property
     def _frame_slice(self) -> slice:

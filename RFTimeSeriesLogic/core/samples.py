@@ -1,6 +1,6 @@
 """Sources of samples that are read by blocks, so that a recording is never copied whole."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -66,6 +66,18 @@ class IqSamples:
         values = self.in_phase[block].astype(self.dtype)
         values.imag = self.quadrature[block]
         return values
+
+
+@dataclass(frozen=True, eq=False)
+class DeferredSamples:
+    """Samples whose size is known, and whose file is opened only if they are read."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    opened: Callable[[], Samples]
+
+    def __getitem__(self, block: Block) -> np.ndarray:
+        return self.opened()[block]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """The acquisition that a model was trained on, and whether a recording matches it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import median
 
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
@@ -11,6 +11,7 @@ from RFTimeSeriesLogic.features.feature_set import feature_set
 TOLERANCE = 0.03
 # Many files do not hold it. A cohort may leave it out altogether; a model then cannot check it, and its maps say so.
 _OPTIONAL = "center_frequency_mhz"
+_MOST_STEPS_ADVISED = 8
 
 Conditions = Mapping[str, float | None]
 
@@ -40,7 +41,7 @@ def common_conditions(by_source: Mapping[str, Conditions]) -> dict[str, float | 
             raise InputError(
                 f"The cohort mixes values of {key}, from {stated[low]:g} ({low}) to {stated[high]:g} ({high}). "
                 f"A model would learn that difference and not the tissue. Use recordings within {TOLERANCE:.0%} "
-                "of one value."
+                f"of one value.{f' {rate_advice(list(stated.values()))}' if key == 'frame_rate_hz' else ''}"
             )
     return common
 
@@ -61,6 +62,29 @@ def require_conditions(recording: Recording, trained_on: Conditions) -> None:
             f"{recording.source}: {'; '.join(differences)}. The features depend on this, so the map would be false. "
             "Use a model trained on recordings like this one."
         )
+
+
+def frame_step(own_hz: float, wanted_hz: float) -> int | None:
+    """The k for which every k-th frame has the wanted rate; None if there is none."""
+    step = max(round(own_hz / wanted_hz), 1)
+    return None if _differs(own_hz / step, wanted_hz) else step
+
+
+def rate_advice(rates_hz: Collection[float]) -> str:
+    """A sentence that names the highest rates to which all of these can be reduced."""
+
+    def reduces_all_to(wanted_hz: float) -> bool:
+        steps = {rate: frame_step(rate, wanted_hz) for rate in rates_hz}
+        if None in steps.values():
+            return False
+        reduced = [rate / (steps[rate] or 1) for rate in rates_hz]
+        middle = median(reduced)
+        return not any(_differs(rate, middle) for rate in reduced)
+
+    candidates = (float(f"{min(rates_hz) / step:.4g}") for step in range(1, _MOST_STEPS_ADVISED + 1))
+    if not (rates := [f"{rate:g}" for rate in candidates if reduces_all_to(rate)]):
+        return "No useful rate divides all of the cohort's, so study each rate by itself."
+    return f"A recipe can take every k-th frame: under [frames], set rate_hz to {' or '.join(rates[:3])}."
 
 
 def _differs(value: float, expected: float) -> bool:

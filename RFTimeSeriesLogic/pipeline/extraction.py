@@ -49,13 +49,28 @@ def resolve_region(region: Region | str | None, recording: Recording) -> Region:
 def features_of_cells(recording: Recording, cells: Cells, sets: Sequence[str]) -> FeatureTable:
     """The sets' columns side by side. A cell has a value only where every set gives it one."""
     names = [sets] if isinstance(sets, str) else list(dict.fromkeys(sets))
-    if not names:
+    require_computable(recording, names)
+    if is_time_series(names):
+        require_even_frames(recording)
+    return side_by_side([feature_set(name).compute(recording, cells) for name in names], cells)
+
+
+def require_computable(recording: Recording, sets: Sequence[str]) -> None:
+    """What can be told without reading samples. A time series also needs `require_even_frames`."""
+    if not sets:
         raise InputError("No feature set was named.")
     if "demodulation_frequency_mhz" in recording.capture.missing():
         raise MissingAcquisitionError(recording.source, ["demodulation_frequency_mhz"], "for features of IQ data")
-    for name in names:
+    for name in sets:
         _require_frames(recording, name)
-    tables = [feature_set(name).compute(recording, cells) for name in names]
+
+
+def is_time_series(sets: Sequence[str]) -> bool:
+    return any(feature_set(name).fewest_frames > 1 for name in sets)
+
+
+def side_by_side(tables: Sequence[FeatureTable], cells: Cells) -> FeatureTable:
+    """One table from those of several sets, with the cells' centres."""
     status = np.max([table.status for table in tables], axis=0)
     values = np.hstack([table.values for table in tables])
     values[status != 0] = np.nan
@@ -71,5 +86,3 @@ def _require_frames(recording: Recording, name: str) -> None:
             f"{recording.source}: the {name} features need at least {needed} frames, but "
             f"{'there is only 1' if held == 1 else f'there are only {held}'}. Use a longer recording."
         )
-    if needed > 1:
-        require_even_frames(recording)

@@ -1,11 +1,13 @@
 """A trained model: its recipe, its fitted steps, and the guards on what it may be used for."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.frame_marks import KnownRecordings, frame_marks
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.records import require
 from RFTimeSeriesLogic.core.status import Status
@@ -16,6 +18,9 @@ from RFTimeSeriesLogic.learning.steps import Step
 from RFTimeSeriesLogic.pipeline.conditions import require_conditions
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 
+# Keeps the in-sample check of a long recording quick.
+_FRAMES_TO_RECOGNISE = 128
+
 
 @dataclass(frozen=True)
 class Training:
@@ -25,7 +30,7 @@ class Training:
         classes: The negative label, then the positive one, whose likelihood is mapped.
         frames: The length of each series.
         acquisition: The values on which the features depend; None for one that the cohort did not state.
-        fingerprints: Content hashes of the recordings, sorted.
+        fingerprints: For each recording, hashes of a few samples of some frames; sorted.
         simulated: Whether any recording was simulated.
     """
 
@@ -79,15 +84,17 @@ class Model:
         chance = (
             "On held-out data it did no better than chance, so it gives every cell a likelihood of 0.5 and no label."
         )
+        rate = f" at {rate_hz:g} Hz" if (rate_hz := self.recipe.frames.rate_hz) else ""
         return (
             f"It maps the likelihood of {training.classes[1]} against {training.classes[0]}, trained on "
-            f"{training.frames} frames of {training.cells} usable cells "
+            f"{training.frames} frames{rate} of {training.cells} usable cells "
             f"(regions: {training.regions}, patients: {training.patients})."
         ) + ("" if self.is_informative else f" {chance}")
 
     def admit(self, recording: Recording, frames: slice | None = None) -> Recording:
         """The frames of the recording that the model uses, or `InputError` where it must not be used at all.
 
+        `frames` counts the recording's own, before the recipe's rate and first frame apply as they did in training.
         Without an end to `frames`, a longer recording is cut to the model's length.
         """
         if self.training.simulated and not recording.capture.simulated:
@@ -97,17 +104,29 @@ class Model:
             )
         if frames is not None:
             recording = recording.select_frames(frames)
+        step = self.recipe.frames.step(recording)
+        recording = self.recipe.frames.reduced(recording)
         require_conditions(recording, self.training.acquisition)
         held, needed = len(recording.frames), self.training.frames
         if held < needed or (held > needed and frames is not None and frames.stop is not None):
             raise InputError(
                 f"{recording.source}: the series are {held} frames long but the model was trained on {needed}. "
-                f"Give it {needed} frames, or use a model trained on {held}."
+                f"Give it {(self.recipe.frames.first + needed) * step} frames, or use a model trained on {held}."
             )
         return recording.select_frames(slice(needed))
 
     def has_seen(self, recording: Recording) -> bool:
-        return recording.capture.fingerprint() in self.training.fingerprints
+        """Whether it was trained on this recording, or on a converted or trimmed copy."""
+        starts = {0, recording.frames.start}
+        windows = (frame_marks(recording.capture.samples, slice(at, at + _FRAMES_TO_RECOGNISE)) for at in starts)
+        return self.has_seen_frames([mark for marks in windows for mark in marks])
+
+    def has_seen_frames(self, marks: Collection[str]) -> bool:
+        return self._known.include(marks)
+
+    @cached_property
+    def _known(self) -> KnownRecordings:
+        return KnownRecordings(self.training.fingerprints)
 
     def predict(self, table: FeatureTable) -> Prediction:
         score, likelihood, familiar = self.predictor.predict(table.matrix(self.recipe.features.columns))

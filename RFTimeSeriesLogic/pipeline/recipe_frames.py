@@ -2,7 +2,14 @@
 
 from dataclasses import dataclass
 
+from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
+from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.records import require
+from RFTimeSeriesLogic.pipeline.conditions import frame_step
+
+
+class UnreachableRateError(InputError):
+    """No whole step takes a recording to the recipe's rate."""
 
 
 @dataclass(frozen=True)
@@ -24,3 +31,23 @@ class FramesSection:
         require(all(value is None or value > 0 for value in (self.count, self.at_most)), "frames must be 1 or more")
         require(self.first >= 0, "first must be 0 or more")
         require(self.rate_hz is None or self.rate_hz > 0, "rate_hz must be above 0")
+
+    def step(self, recording: Recording) -> int:
+        """Frames are picked and never blended, which would lower the noise and so betray the source's rate."""
+        if self.rate_hz is None:
+            return 1
+        if (own_hz := recording.acquisition.frame_rate_hz) is None:
+            raise MissingAcquisitionError(recording.source, ["frame_rate_hz"], f"to reduce it to {self.rate_hz:g} Hz")
+        if (step := frame_step(own_hz, self.rate_hz)) is None:
+            raise UnreachableRateError(
+                f"{recording.source}: its {own_hz:.4g} Hz is no whole multiple of the recipe's {self.rate_hz:g} Hz, "
+                f"and interpolated frames would give false features. It can be reduced to {own_hz / 2:.4g} Hz, "
+                f"{own_hz / 3:.4g} Hz and so on. Use a recording at {self.rate_hz:g} Hz, {2 * self.rate_hz:g} Hz or "
+                "another multiple."
+            )
+        return step
+
+    def reduced(self, recording: Recording) -> Recording:
+        """At the common rate and from the first frame on, but not yet cut to a length."""
+        step = self.step(recording)
+        return recording.select_frames(slice(self.first * step, None, step))

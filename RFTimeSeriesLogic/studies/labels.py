@@ -47,3 +47,17 @@ def two_classes(labels: Sequence[str], any_names: bool, positive: str | None = N
         raise InputError(f"The positive class is to be {positive!r}, but the labels are {found}.")
     (negative,) = set(counts) - {chosen}
     return negative, chosen
+
+
+def are_diagnoses(labels: Sequence[str]) -> bool:
+    """Whether all are words for benign or malignant."""
+    return {canonical_label(label) for label in labels} <= {BENIGN, MALIGNANT}
+
+
+def require_known_label(text: str, any_names: bool, classes: Sequence[str] | None = None) -> None:
+    """`classes` are those of a model that the label is to test."""
+    label = canonical_label(text, any_names)
+    if classes is not None and label not in classes:
+        raise InputError(f"its label is {text!r}, but the model knows {' and '.join(classes)}.")
+    if not any_names and not are_diagnoses([text]):
+        raise InputError(f"its label is {text!r}, but this recipe takes benign and malignant. Correct it.")

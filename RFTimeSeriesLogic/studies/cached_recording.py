@@ -1,0 +1,135 @@
+"""One recording of a cohort, whose file is opened only for what the cache does not hold."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS
+from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.frame_marks import frame_marks
+from RFTimeSeriesLogic.core.pose import Pose
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.samples import DeferredSamples
+from RFTimeSeriesLogic.core.table import FeatureTable
+from RFTimeSeriesLogic.features.feature_set import feature_set
+from RFTimeSeriesLogic.formats.metadata import Metadata
+from RFTimeSeriesLogic.formats.reading import naming
+from RFTimeSeriesLogic.formats.source_files import source_files
+from RFTimeSeriesLogic.quality.levels import echo_level_db
+from RFTimeSeriesLogic.quality.timing import require_even_frames
+from RFTimeSeriesLogic.studies.cache import Arrays, Cache, code_version, key_of, stamp_of
+from RFTimeSeriesLogic.studies.cohort import Cohort, Row
+
+Result = TypeVar("Result")
+
+_OPENING_COLUMNS = ("recording", "pose", *ACQUISITION_KEYS)
+
+
+def rows_by_recording(cohort: Cohort) -> list[list[Row]]:
+    """Rows that open the same file in the same way."""
+    groups: dict[tuple[str, ...], list[Row]] = {}
+    for row in cohort.rows:
+        groups.setdefault(tuple(row.columns.get(name, "") for name in _OPENING_COLUMNS), []).append(row)
+    return list(groups.values())
+
+
+def cells_key(cells: Cells) -> str:
+    """Equal for regions that hold the same samples in the same cells."""
+    return hashlib.sha256(np.r_[len(cells), *vars(cells.runs).values()].astype("<i8").data).hexdigest()
+
+
+class CachedRecording:
+    """Making one hashes its files. Methods take `whole`, or some of its frames.
+
+    Attributes:
+        content_hash: SHA-256 of the file that holds the samples; for two files, that of their two hashes.
+    """
+
+    def __init__(self, cohort: Cohort, row: Row, cache: Cache) -> None:
+        columns = {name: row.columns[name] for name in _OPENING_COLUMNS if row.columns.get(name)}
+        self._cohort, self._row, self._cache = cohort, replace(row, columns=columns), cache
+        self._path = cohort.folder / columns["recording"]
+        self._opened: Recording | None = None
+        stated = cohort.overrides | {key: text for key, text in columns.items() if key in ACQUISITION_KEYS}
+        samples, describing = source_files(self._path, cohort.acquisition, stated)
+        files = [*samples, *describing, cohort.folder / columns["pose"] if "pose" in columns else None]
+        with naming(self._path):
+            self._stamps = {path: stamp_of(path) for path in files if path}
+            hashes = [path and cache.file_hash(path) for path in files]
+        both = hashlib.sha256("".join(map(str, hashes[: len(samples)])).encode()).hexdigest()
+        self.content_hash = str(hashes[0]) if len(samples) == 1 else both
+        self._key = key_of(code_version(), hashes, self._path.suffix, {key: str(stated[key]) for key in stated})
+
+    @cached_property
+    def whole(self) -> Recording:
+        """All its frames, with all that is known of them but the reader's notes, which may name files."""
+        header, source = self._header, str(self._path)
+        known = Metadata.from_text(header["metadata"], source)
+        samples = DeferredSamples(
+            tuple(header["shape"]), np.dtype(header["type"]), lambda: self._open().capture.samples
+        )
+        each_frame = (known.frame_times_s, known.valid_frames)
+        capture = Capture(samples, known.acquisition, source, *each_frame, known.pose or Pose(), bool(known.simulated))
+        return Recording.from_capture(capture)
+
+    @property
+    def marks(self) -> list[str]:
+        """One for each frame of `whole`."""
+        return self._header["marks"]
+
+    def require_even_frames(self, part: Recording) -> None:
+        self._cache.plain(self._key_of("even", part), lambda: self._read(require_even_frames, part))
+
+    def features(self, part: Recording, cells: Cells, name: str) -> FeatureTable:
+        def computed(recording: Recording) -> Arrays:
+            table = feature_set(name).compute(recording, cells)
+            return {"columns": np.array(table.columns), "values": table.values, "status": table.status}
+
+        key = self._key_of("set", part, name, cells_key(cells), repr(cells.grid))
+        stored = self._cache.arrays(key, lambda: self._read(computed, part))
+        return FeatureTable(
+            feature_set(name).unit, tuple(stored["columns"].tolist()), stored["values"], stored["status"]
+        )
+
+    def echo_level_db(self, part: Recording, cells: Cells) -> np.ndarray:
+        def computed(recording: Recording) -> list[float]:
+            return echo_level_db(recording, cells).tolist()
+
+        key = self._key_of("level", part.select_frames(slice(1)), cells_key(cells))
+        return np.array(self._cache.plain(key, lambda: self._read(computed, part)))
+
+    def close(self) -> None:
+        """Let go of the samples. They are opened again if needed."""
+        self._opened = None
+
+    @cached_property
+    def _header(self) -> dict[str, Any]:
+        """Only a file that opened has one, so it also stands for the check of the depth axis."""
+
+        def described(recording: Recording) -> dict[str, Any]:
+            capture, samples = recording.capture, recording.capture.samples
+            known = replace(Metadata.of(capture), acquisition=capture.acquisition.without_reading_keys(), presets=None)
+            marks = frame_marks(samples)
+            return {"metadata": known.to_text(), "shape": samples.shape, "type": samples.dtype.name, "marks": marks}
+
+        return self._cache.plain(key_of(self._key, "header"), lambda: self._read(described))
+
+    def _key_of(self, kind: str, part: Recording, *settings: str) -> str:
+        return key_of(self._key, kind, part.frames.start, part.frames.step, len(part.frames), settings)
+
+    def _open(self) -> Recording:
+        self._opened = self._opened or self._cohort.recording(self._row)
+        return self._opened
+
+    def _read(self, work: Callable[[Recording], Result], part: Recording | None = None) -> Result:
+        """A result from other bytes than those that were hashed must never be stored under their key."""
+        result = work(self._open() if part is None else replace(self._open(), frames=part.frames))
+        if changed := [path for path, stamp in self._stamps.items() if stamp_of(path) != stamp]:
+            raise InputError(f"{changed[0]} changed while the cohort was being read. Run it again.")
+        return result

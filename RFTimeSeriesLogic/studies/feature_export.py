@@ -1,0 +1,55 @@
+"""A cohort's features as one table, and what was read to make it."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.progress import silent
+from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.formats.arrays import is_container, list_arrays
+from RFTimeSeriesLogic.formats.description import describe_in_a_line
+from RFTimeSeriesLogic.formats.tables import write_columns
+from RFTimeSeriesLogic.studies.cohort import Cohort
+from RFTimeSeriesLogic.studies.cohort_columns import REQUIRED_COLUMNS
+from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures
+from RFTimeSeriesLogic.studies.survey import Problems, cohort_recordings
+
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+_MOST_KINDS_SHOWN = 5
+
+
+def is_cohort(path: Path) -> bool:
+    """Whether a path is a table, a folder of cores or OASBUD, and not one recording."""
+    if path.is_dir() or path.suffix.lower() in _TABLES:
+        return True
+    is_matlab = path.suffix.lower() == ".mat" and path.is_file() and is_container(path)
+    return is_matlab and bool({"data.roi1", "data(1).roi1"} & set(list_arrays(path)))
+
+
+def write_cohort_features(path: Path, features: CohortFeatures) -> None:
+    """A row for each cell, with `region` as the cohort states it, and the cohort's other columns last."""
+    table, rows = features.table, [region.row.columns for region in features.regions]
+
+    def of_cells(name: str) -> np.ndarray:
+        return np.array([row.get(name, "") for row in rows], object)[table["region"]]
+
+    keys = {name: values for name, values in table.keys.items() if name != "gain_db"} | {"region": of_cells("region")}
+    columns = keys | dict(zip(table.columns, table.values.T, strict=True))
+    columns["status"] = np.array([Status(code).word for code in table.status.tolist()])
+    for name in dict.fromkeys(name for row in rows for name in row if name not in REQUIRED_COLUMNS):
+        free_name = name
+        while free_name in columns:
+            free_name = f"cohort_{free_name}"
+        columns[free_name] = of_cells(name)
+    write_columns(path, columns)
+
+
+def describe_recordings(cohort: Cohort) -> str:
+    """A line for each size of recording: only the user can tell whether frames and lines were told apart."""
+    recordings = cohort_recordings(cohort, Problems(cohort), silent)
+    kinds = Counter(describe_in_a_line(source.whole.capture) for source, _ in recordings).most_common()
+    lines = [f"Read {count} recording{'s' * (count > 1)}: {kind}" for kind, count in kinds[:_MOST_KINDS_SHOWN]]
+    if others := sum(count for _, count in kinds[_MOST_KINDS_SHOWN:]):
+        lines.append(f"Read {others} more, of other sizes or rates.")
+    return "\n".join(lines)

@@ -1,0 +1,200 @@
+"""Checking every row of a cohort, and settling its frames and cells, before any feature is computed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from RFTimeSeriesLogic.core.cells import Cells, tile
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.progress import Progress
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.threads import each_in_threads
+from RFTimeSeriesLogic.pipeline.conditions import Conditions, common_conditions, conditions_of, rate_advice
+from RFTimeSeriesLogic.pipeline.extraction import is_time_series, require_computable
+from RFTimeSeriesLogic.pipeline.model import Model
+from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.pipeline.recipe_frames import UnreachableRateError
+from RFTimeSeriesLogic.studies.cache import Cache
+from RFTimeSeriesLogic.studies.cached_recording import CachedRecording, cells_key, rows_by_recording
+from RFTimeSeriesLogic.studies.cohort import Cohort, Row
+from RFTimeSeriesLogic.studies.labels import canonical_label, require_known_label
+from RFTimeSeriesLogic.studies.repeats import Listing, repeated_rows
+
+# With `at_most`, one cut-off file must not quietly shorten every series of the cohort.
+_SHORTEST_SHARE = 0.75
+
+
+@dataclass(eq=False)
+class SurveyedRow:
+    """`recording` holds the frames that the study takes, and reads no samples until they are asked for."""
+
+    row: Row
+    label: str
+    source: CachedRecording
+    recording: Recording
+    cells: Cells
+
+
+@dataclass
+class Survey:
+    """Attributes:
+    rows: Those that share a recording are side by side.
+    frames: The length of every series.
+    """
+
+    rows: list[SurveyedRow] = field(default_factory=list)
+    frames: int = 0
+    conditions: dict[str, float | None] = field(default_factory=dict)
+
+
+class Problems:
+    """What is wrong with which rows, gathered so that the table is mended in one sitting."""
+
+    def __init__(self, cohort: Cohort) -> None:
+        self._cohort = cohort
+        # Text and not the errors, whose tracebacks would keep the recordings in memory.
+        self._found: list[tuple[Row, str]] = []
+        self.of_cohort: list[str] = []
+
+    def add(self, row: Row, text: str) -> None:
+        self._found.append((row, text))
+
+    @contextmanager
+    def of(self, *rows: Row) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, OSError) as error:
+            self._found += [(row, str(error)) for row in rows]
+
+    def require_none(self) -> None:
+        try:
+            self._cohort.require_no_problems(sorted(self._found, key=lambda each: each[0].number))
+        except InputError as error:
+            self.of_cohort.insert(0, str(error))
+        if self.of_cohort:
+            raise InputError("\n".join(self.of_cohort))
+
+
+def cohort_recordings(
+    cohort: Cohort, problems: Problems, progress: Progress
+) -> Iterator[tuple[CachedRecording, list[Row]]]:
+    """Each that opens, with its rows, and closed before the next. Other threads hash the files ahead."""
+    cache, groups = Cache(cohort.folder), rows_by_recording(cohort)
+
+    def hashed(rows: list[Row]) -> CachedRecording | None:
+        with problems.of(*rows):
+            return CachedRecording(cohort, rows[0], cache)
+        return None
+
+    for rows, source in progress(zip(groups, each_in_threads(hashed, groups), strict=True), len(groups), "Checking"):
+        whole = None
+        with problems.of(*rows):
+            whole = source and source.whole
+        if source and whole:
+            yield source, rows
+            source.close()
+
+
+def survey_cohort(
+    cohort: Cohort, recipe: Recipe, frames: slice | None, progress: Progress, model: Model | None
+) -> Survey:
+    """Raises one `InputError` for all that is wrong."""
+    return _Surveyor(cohort, recipe, frames or slice(None), model).run(progress)
+
+
+class _Surveyor:
+    def __init__(self, cohort: Cohort, recipe: Recipe, frames: slice, model: Model | None) -> None:
+        self._cohort, self._recipe, self._frames, self._model = cohort, recipe, frames, model
+        self._problems = Problems(cohort)
+        self._parts: dict[int, tuple[Row, CachedRecording, Recording]] = {}
+        self._cells: dict[int, Cells] = {}
+        self._conditions: dict[str, Conditions] = {}
+        self._listings: list[Listing] = []
+        self._rates_hz: list[float] = []
+        self._has_unreachable_rate = False
+        self._known_even: dict[int, range] = {}
+
+    def run(self, progress: Progress) -> Survey:
+        for row in self._cohort.rows:
+            with self._problems.of(row):
+                classes = self._model.training.classes if self._model else None
+                require_known_label(row.label, self._recipe.takes_any_labels, classes)
+        for source, rows in cohort_recordings(self._cohort, self._problems, progress):
+            for row in rows:
+                self._check_row(row, source)
+        survey = Survey(frames=self._common_length())
+        for source, sharing in groupby(self._parts.values(), lambda each: each[1]):
+            for row, _, longest in sharing:
+                part = longest.select_frames(slice(min(survey.frames, len(longest.frames))))
+                if is_time_series(self._recipe.features.sets) and self._known_even.get(row.number) != part.frames:
+                    with self._problems.of(row):
+                        source.require_even_frames(part)
+                if row.number in self._cells:
+                    survey.rows.append(SurveyedRow(row, self._label(row), source, part, self._cells[row.number]))
+            source.close()
+        for row, problem in repeated_rows(sorted(self._listings, key=lambda each: each.row.number)):
+            self._problems.add(row, problem)
+        if self._has_unreachable_rate and self._model is None:
+            self._problems.of_cohort.append(rate_advice(self._rates_hz))
+        try:
+            survey.conditions = common_conditions(self._conditions) if self._conditions else {}
+        except InputError as error:
+            self._problems.of_cohort.append(str(error))
+        self._problems.require_none()
+        return survey
+
+    def _check_row(self, row: Row, source: CachedRecording) -> None:
+        """Its region and its frames apart, so that a fault in one does not hide one in the other."""
+        used, cells = source.whole.frames, None
+        with self._problems.of(row):
+            region = self._cohort.region(row, source.whole)
+            cells = self._cells[row.number] = tile(region, source.whole.geometry, self._recipe.features.cell_mm)
+        if self._model and self._model.has_seen_frames(source.marks):
+            trained = f"the model was trained on {source.whole.source}, so it cannot be tested on it. Remove it."
+            self._problems.add(row, trained)
+        with self._problems.of(row):
+            part = self._frames_of(row, source.whole)
+            used, sets = part.frames, self._recipe.features.sets
+            require_computable(part, sets)
+            self._conditions[f"row {row.number}, {part.source}"] = conditions_of(part, sets)
+            self._parts[row.number] = (row, source, part)
+            # While the file is open. A fault counts only later, since it may lie beyond the cohort's common length.
+            if is_time_series(sets):
+                with suppress(InputError):
+                    source.require_even_frames(part)
+                    self._known_even[row.number] = part.frames
+        region_key = cells_key(cells) if cells else f"row {row.number}"
+        self._listings.append(Listing(row, self._label(row), source.marks, used, region_key))
+
+    def _frames_of(self, row: Row, whole: Recording) -> Recording:
+        """As many as the recipe could take."""
+        chosen = whole.select_frames(slice(int(row.amount("first_frame") or 0), None)).select_frames(self._frames)
+        if self._model is not None:
+            return self._model.admit(chosen)
+        if rate_hz := chosen.acquisition.frame_rate_hz:
+            self._rates_hz.append(rate_hz)
+        section = self._recipe.frames
+        try:
+            part = section.reduced(chosen)
+        except UnreachableRateError:
+            self._has_unreachable_rate = True
+            raise
+        held = len(part.frames)
+        return part.select_frames(slice(min(held, section.count or section.at_most or held)))
+
+    def _common_length(self) -> int:
+        if self._model is not None:
+            return self._model.training.frames
+        section, lengths = self._recipe.frames, [len(part.frames) for _, _, part in self._parts.values()]
+        wanted = section.count or max(lengths, default=1)
+        fewest = section.count or _SHORTEST_SHARE * wanted
+        after = " left" * bool(section.first) + (f" at {section.rate_hz:g} Hz" if section.rate_hz else "")
+        for row, _, part in self._parts.values():
+            if (held := len(part.frames)) < fewest:
+                mend = "Remove it or use fewer frames."
+                self._problems.add(row, f"{part.source} has {held} frames{after}, but the study uses {wanted}. {mend}")
+        return min((length for length in lengths if length >= fewest), default=wanted)
+
+    def _label(self, row: Row) -> str:
+        return canonical_label(row.label, self._recipe.takes_any_labels)
