@@ -91,7 +91,8 @@ def _candidates(learner: Learner, columns: int, rng: np.random.Generator) -> lis
     grid = {name: [value] for name, value in CLASSIFIERS[learner.classifier].defaults.items()} | dict(learner.grid)
     candidates = [
         _Candidate(count, dict(zip(grid, values, strict=True)))
-        for count, *values in product(learner.selection.counts_within(columns), *grid.values())
+        for count in learner.selection.counts_within(columns)
+        for values in product(*grid.values())
     ]
     if learner.draws is None:
         return candidates

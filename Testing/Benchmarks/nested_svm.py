@@ -1,0 +1,105 @@
+"""A nested SVM study of 22 patients and 863 cells, against the same study written with GridSearchCV, on two cores.
+
+Run: python Testing/Benchmarks/nested_svm.py
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from timing import best_times, cores
+
+from RFTimeSeriesLogic import load_recipe
+from RFTimeSeriesLogic.learning.examples import Examples
+from RFTimeSeriesLogic.learning.folds import stratified_group_folds
+from RFTimeSeriesLogic.learning.splits import leave_one_group_out
+from RFTimeSeriesLogic.learning.validation import fit_splits, held_out
+
+CELLS, PATIENTS, MALIGNANT, COLUMNS = 863, 22, 7, 8
+# Unthinned, so that both sides tune on every cell.
+LEARNER = replace(load_recipe("default").learner, tuning_rows=CELLS)
+
+
+def simulated_table():
+    rng = np.random.default_rng(0)
+    patient = np.sort(rng.choice(PATIENTS, CELLS, p=rng.dirichlet(np.full(PATIENTS, 5))))
+    positive = patient < MALIGNANT
+    values = rng.normal(size=(CELLS, COLUMNS)) + 0.5 * rng.normal(size=(PATIENTS, COLUMNS))[patient]
+    values[:, :3] += positive[:, None]
+    return Examples(values, positive, patient, patient)
+
+
+def weights_of(table, positive):
+    """The last column is the patient, since weights are taken afresh within every fold."""
+    return Examples(table, positive, table[:, -1], table[:, -1]).weights
+
+
+class ScaledSvm(ClassifierMixin, BaseEstimator):
+    """Lighter than a Pipeline with routed weights."""
+
+    def __init__(self, C=1.0, gamma=0.1):
+        self.C, self.gamma = C, gamma
+
+    def fit(self, table, positive):
+        weights = weights_of(table, positive)
+        self.scaler_ = StandardScaler().fit(table[:, :-1], sample_weight=weights)
+        self.svm_ = SVC(C=self.C, gamma=self.gamma).fit(self.scaled(table), positive, weights)
+        return self
+
+    def scaled(self, table):
+        return (table[:, :-1] - self.scaler_.mean_) / self.scaler_.scale_
+
+    def decision_function(self, table):
+        return self.svm_.decision_function(self.scaled(table))
+
+
+def weighted_auc(estimator, table, positive):
+    auc = roc_auc_score(positive, estimator.decision_function(table), sample_weight=weights_of(table, positive))
+    return round(auc, 10)
+
+
+def with_grid_search(examples, splits):
+    """It skips the calibration, which ours includes."""
+    table, scores, chosen = np.column_stack([examples.values, examples.group]), np.empty(CELLS), []
+    grid = {name: list(values) for name, values in LEARNER.grid.items()}
+    for split in splits:
+        tests = stratified_group_folds(examples.rows(split.train), LEARNER.folds, np.random.default_rng(LEARNER.seed))
+        folds = [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+        search = GridSearchCV(ScaledSvm(), grid, scoring=weighted_auc, cv=folds, n_jobs=2, pre_dispatch="all")
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            search.fit(table[split.train], examples.positive[split.train])
+            scores[split.test] = search.decision_function(table[split.test])
+        chosen.append(search.best_params_)
+    return scores, chosen
+
+
+def with_ours(examples, splits):
+    predictors = fit_splits(examples, splits, LEARNER)
+    chosen = [{name: one.steps[-2].parameters[name] for name in LEARNER.grid} for one in predictors]
+    return held_out(examples.values, splits, predictors).score[0], chosen
+
+
+def main():
+    examples = simulated_table()
+    splits = leave_one_group_out(examples, np.random.default_rng(0))
+    rivals = {"ours": lambda: with_ours(examples, splits), "GridSearchCV": lambda: with_grid_search(examples, splits)}
+    with cores(2):
+        # This also starts the peer's worker processes, so that their start is not timed.
+        (ours, our_choices), (theirs, their_choices) = (work() for work in rivals.values())
+        assert our_choices == their_choices
+        # Both solvers stop within 1e-3 of the optimum.
+        np.testing.assert_allclose(ours, theirs, atol=5e-3)
+        print(f"Same settings in all {len(splits)} folds; scores differ by {np.abs(ours - theirs).max():.1e} at most.")
+        seconds = best_times(rivals, rounds=3)
+    for name, taken in seconds.items():
+        print(f"{name}: {taken:.2f} s")
+    print(f"Ours is {seconds['GridSearchCV'] / seconds['ours']:.1f}x as fast.")
+
+
+if __name__ == "__main__":
+    main()
