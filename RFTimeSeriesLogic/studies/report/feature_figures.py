@@ -68,7 +68,7 @@ def feature_correlations(trial: Trial, metrics: dict[str, Any]) -> Drawing | Non
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0)
         figure.colorbar(mesh, label="Spearman's correlation", ticks=(-1, -0.5, 0, 0.5, 1))
-        caption = f"Rank correlations between features, over both classes. Near 1 or -1, two say the same.{which}"
+        caption = f"Rank correlations between features, ignoring class. Dark pairs are redundant.{which}"
         return drawing(figure, caption, metrics["simulated"])
 
 

@@ -13,6 +13,20 @@ from RFTimeSeriesLogic.studies.trial import Trial
 _SECTIONS_TOLD = ("frames", "features", "validation")
 _KEYS_TOLD = ("kind", "threshold", "region_share", "most_rows", "tuning_rows")
 _MOST_NAMED_FEATURES = 12
+# As a paper would name them. A kind that is not here goes by its name in the recipe.
+_KINDS = {
+    "linear-svm": "a linear support vector machine",
+    "rbf-svm": "a support vector machine with a radial basis function kernel",
+    "forest": "a random forest",
+    "kernel-bayes": "naive Bayes with kernel densities",
+    "logistic": "logistic regression",
+    "knn": "k nearest neighbours",
+    "qda": "quadratic discriminant analysis",
+    "elimination": "recursive feature elimination",
+    "out-of-bag": "by out-of-bag permutation importance",
+    "subsets": "a search over subsets of features",
+    "lasso": "by the LASSO",
+}
 
 
 def methods_paragraph(trial: Trial, record: dict[str, Any]) -> str:
@@ -23,9 +37,8 @@ def methods_paragraph(trial: Trial, record: dict[str, Any]) -> str:
         *_learning(trial, record),
         *_validation(trial, record),
         *_statistics(trial, record),
-        f"The analysis used {versions[0]} with {listed(versions[1:])}, the recipe \N{LEFT DOUBLE QUOTATION MARK}"
-        f"{trial.recipe.name}\N{RIGHT DOUBLE QUOTATION MARK} and the random seed {record['seed']}; the digest of the "
-        f"inputs begins {record['input_hashes']['all'][:16]}.",
+        f"The analysis used {versions[0]} with {listed(versions[1:])}, the recipe {_quoted(trial.recipe.name)} and "
+        f"the random seed {record['seed']}; the inputs' hash begins {record['input_hashes']['all'][:16]}.",
     ]
     return " ".join(sentences)
 
@@ -69,6 +82,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def _quoted(name: str) -> str:
+    return f"\N{LEFT DOUBLE QUOTATION MARK}{name}\N{RIGHT DOUBLE QUOTATION MARK}"
+
+
 def _data(trial: Trial, record: dict[str, Any]) -> list[str]:
     features, frames, unit = trial.recipe.features, trial.recipe.frames, trial.features.table.unit
     labels = [region.label for region in trial.features.regions]
@@ -81,7 +98,7 @@ def _data(trial: Trial, record: dict[str, Any]) -> list[str]:
     return [
         f"We analysed {counted(recordings, 'RF time series recording')} from {counted(record['patients'], 'patient')}, "
         f"with {counted(len(labels), 'labelled region')} ({classes}){cells}.",
-        *(["Simulated recordings were used, in place of or beside real ones."] * record["simulated"]),
+        *(["The study used simulated recordings, and says nothing about real tissue."] * record["simulated"]),
         f"From {counted(record['frames'], 'frame')} of each recording{taken}, we computed "
         f"{counted(len(features.columns), listed(features.sets) + ' feature')} for each {unit}{named}.",
     ]
@@ -99,7 +116,8 @@ def _learning(trial: Trial, record: dict[str, Any]) -> list[str]:
                 for key, value in changed.items()
                 if key not in _KEYS_TOLD
             )
-            sentences.append(f"The {name} was {section['kind']}{settings and f' ({settings})'}.")
+            kind = _KINDS.get(section["kind"], section["kind"])
+            sentences.append(f"The {name} was {kind}{settings and f' ({settings})'}.")
     if (counts := kept_counts(trial)) != [len(trial.recipe.features.columns)] * len(counts):
         least = f"{min(counts)} to " if min(counts) < max(counts) else ""
         sentences.append(f"Each model used {least}{counted(max(counts), 'feature')}.")
@@ -150,7 +168,7 @@ def _validation(trial: Trial, record: dict[str, Any]) -> list[str]:
         f"A {unit} was called {positive} from a likelihood of {rule.threshold:g}.": True,
         f"A region was scored by the mean of its cells, and called {positive} when at least "
         f"{100 * rule.region_share:g}% of them were.": trial.by_patient and unit != "region",
-        f"A patient was {positive} with any such region, and was scored by the most suspicious one.": trial.by_patient,
+        f"A patient was {positive} if any region was, and was scored by the most suspicious one.": trial.by_patient,
         f"{unit.capitalize()}s without valid features, or far outside the range of the training data, got no estimate; "
         f"{listed(kept)} {unit}s had one.": True,
     }
@@ -169,9 +187,11 @@ def _statistics(trial: Trial, record: dict[str, Any]) -> list[str]:
         f"95% intervals count {group}s: Newcombe's for the AUC, Wilson's for sensitivity and specificity, and a "
         f"bootstrap of {group}s for the ROC band.",
     ]
+    if record["cell_auc"] is None:
+        sentences = [f"No ROC curve could be drawn. 95% intervals are Wilson's, and count {group}s."]
     if record["confounders"]:
         sentences.append(f"As controls, classifiers were trained on each of {listed([*record['confounders']])} alone.")
-    if rivals := [each["recipe"] for each in record["comparisons"]]:
+    if rivals := [_quoted(each["recipe"]) for each in record["comparisons"]]:
         sentences.append(
             f"AUCs were compared with those of {listed(rivals)} on the same splits, by a jackknife over {group}s, "
             "without correction for multiple tests."

@@ -38,7 +38,7 @@ def roc(trial: Trial, metrics: dict[str, Any]) -> Drawing | None:
             axes.set(title=f"{name.capitalize()}s", xlabel="1 \N{MINUS SIGN} specificity", ylabel="Sensitivity")
             axes.text(1, 0.03, f"AUC {auc}", ha="right")
         caption = (
-            f"ROC curves of the held-out scores. The band holds 95% of resamples of whole "
+            f"ROC curves of the held-out scores. The band holds 95% of resamples of "
             f"{trial.recipe.validation.group}s; it vanishes where they are all ranked correctly, but the AUC's "
             "interval does not. The dashed line is chance. The dot marks the calls in the tables, which come from "
             "likelihoods and a fixed threshold, so it may lie off the curve."
@@ -56,7 +56,7 @@ def calibration(trial: Trial, metrics: dict[str, Any]) -> Drawing | None:
                 np.array([each[key] for each in bins]) for key in ("likelihood", "observed", "ci", "weight")
             )
             axes.vlines(said, *ends.T, color=NEGATIVE, linewidth=1, alpha=0.6)
-            axes.scatter(said, observed, 8 + 140 * weight, NEGATIVE, zorder=3, clip_on=False)
+            axes.scatter(said, observed, 8 + 140 * weight, NEGATIVE, zorder=3, clip_on=False, in_layout=False)
             title = f"{name.capitalize()}s: Brier score {decimal(metrics[f'{name}_brier'])}"
             axes.set(title=title, xlabel="Likelihood given", ylabel=f"Share {short(trial.classes[1])}")
         caption = (
@@ -77,21 +77,21 @@ def region_bars(trial: Trial, metrics: dict[str, Any]) -> Drawing | None:
     members = [np.flatnonzero(columns["held_out"] & (columns["label"] == name)) for name in trial.classes]
     panels = [each for each in zip(trial.classes, CLASS_COLOURS, members, strict=True) if len(each[2])]
     most = max(map(len, members))
-    with styled_figure(2.4 * len(panels)) as figure:
+    with styled_figure((2.6 if 10 < most <= _MOST_NAMED_BARS else 2.1) * len(panels)) as figure:
         for (name, colour, own), axes in zip(panels, figure.subplots(len(panels), squeeze=False).flat, strict=True):
             own = own[np.argsort(-heights[own], kind="stable")]
             places, blank = np.arange(len(own)), np.isnan(heights[own])
             if most <= _MOST_NAMED_BARS:
-                axes.bar(places[~blank], heights[own][~blank], 0.75, color=colour, edgecolor=colour, clip_on=False)
+                axes.bar(places[~blank], heights[own][~blank], 0.75, color=colour, edgecolor=colour)
                 names = [f"{short(regions[index].row.patient, 14)} #{index + 1}" for index in own]
                 axes.set_xticks(places, names, rotation=90 if most > 10 else 0, fontsize=7.5)
             else:
                 axes.stairs(np.nan_to_num(heights[own]), np.arange(len(own) + 1) - 0.5, fill=True, color=colour)
                 axes.set_xlabel("Regions, from the highest")
-            axes.plot(places[blank], np.zeros(blank.sum()), "x", color=INK, clip_on=False)
+            axes.plot(places[blank], np.zeros(blank.sum()), "x", color=INK, clip_on=False, in_layout=False)
             axes.plot(places, involvement[own], "D", color=INK, markersize=4 if most <= _MOST_NAMED_BARS else 1)
             axes.axhline(100 * (rule.region_share if by_cell else rule.threshold), **GUIDE)
-            axes.set(title=f"Labelled {short(name)} ({len(own):,})", xlim=(-0.6, most - 0.4), ylim=(0, 104))
+            axes.set(title=f"Labelled {short(name)} ({len(own):,})", xlim=(-0.6, most - 0.4), ylim=(-3, 104))
             axes.set_ylabel(f"Cells called\n{positive} (%)" if by_cell else f"Likelihood of\n{positive} (%)")
         notes = {
             "A bar for each held-out region, with its number in regions.csv.": most <= _MOST_NAMED_BARS,

@@ -26,7 +26,7 @@ FIGURES: dict[str, Callable[[Trial, dict[str, Any]], Drawing | None]] = {
     "feature_frequency": feature_figures.feature_frequency,
     "decision_surface": feature_figures.decision_surface,
 }
-MOST_PICTURES_OF_A_CLASS = 24
+_MOST_PICTURES_OF_A_CLASS = 24
 _MOST_LISTED = 40
 _REASONS = {
     Status.OUTSIDE_IMAGE.word: "Not wholly inside the image",
@@ -77,7 +77,7 @@ def _level(trial: Trial, record: dict[str, Any], name: str) -> dict[str, Any]:
 def _gallery(rows: list[dict[str, Any]], folder: Path) -> list[dict[str, Any]]:
     """Evenly spaced from the highest likelihood to the lowest, so that the worst are shown with the best."""
     order = np.argsort([-row["mean_likelihood"] for row in rows], kind="stable")
-    places = np.linspace(0, len(rows) - 1, min(len(rows), MOST_PICTURES_OF_A_CLASS)).round().astype(int)
+    places = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_PICTURES_OF_A_CLASS)).round().astype(int)
     return [rows[index] | {"png": (folder / rows[index]["picture"]).read_bytes()} for index in order[places]]
 
 

@@ -44,7 +44,7 @@ def styled_figure(height_inches: float, width_inches: float = PAGE_INCHES) -> It
     from matplotlib import style
     from matplotlib.figure import Figure
 
-    with style.context(["default", _STYLE]), warnings.catch_warnings():  # type: ignore[list-item]
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
         # Text stays text, so the reader's fonts draw it.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield Figure((width_inches, height_inches), layout="constrained")
