@@ -87,8 +87,10 @@ def cohort_recordings(
             return CachedRecording(cohort, rows[0], cache)
         return None
 
-    for rows, source in progress(zip(groups, each_in_threads(hashed, groups), strict=True), len(groups), "Checking"):
-        whole = None
+    numbered = [index for index, rows in enumerate(groups) for _ in rows]
+    steps = groupby(progress(numbered, len(numbered), "Checking"))
+    for (index, _), source in zip(steps, each_in_threads(hashed, groups), strict=True):
+        rows, whole = groups[index], None
         with problems.of(*rows):
             whole = source and source.whole
         if source and whole:
