@@ -8,6 +8,7 @@ import numpy as np
 
 from RFTimeSeriesLogic.learning.classifiers import Classifier
 from RFTimeSeriesLogic.learning.steps import Step, nearest_centre
+from RFTimeSeriesLogic.learning.turns import estimator_turn
 from RFTimeSeriesLogic.learning.weighted_rows import Settings, WeightedRows
 
 VOTES_ABOVE = 0.9
@@ -45,7 +46,7 @@ def _two_means(rows: WeightedRows) -> np.ndarray:
         return rows.mean()[None]
     start = np.array([rows.rows(side).mean() for side in (~beyond, beyond)])
     # Its threads would add up their sums in the order in which they finish.
-    with _openmp().limit(limits=1):
+    with estimator_turn(), _openmp().limit(limits=1):
         return KMeans(2, init=start, n_init=1, tol=0).fit(rows.values, sample_weight=rows.weights).cluster_centers_
 
 

@@ -1,18 +1,13 @@
 """Random forests: grown by scikit-learn, kept as one table of nodes."""
 
-import threading
-
 import numpy as np
 
 from RFTimeSeriesLogic.learning.steps import Step
+from RFTimeSeriesLogic.learning.turns import estimator_turn
 from RFTimeSeriesLogic.learning.weighted_rows import Settings, WeightedRows
-
-# scikit-learn resets the process's warning filters round each tree, which two threads must not do at once.
-_GROWING = threading.Lock()
 
 
 def fit_forest(rows: WeightedRows, settings: Settings, seed: int) -> Step:
-    from sklearn import config_context
     from sklearn.ensemble import RandomForestClassifier
 
     forest = RandomForestClassifier(
@@ -23,7 +18,7 @@ def fit_forest(rows: WeightedRows, settings: Settings, seed: int) -> Step:
         max_samples=max(round(settings["sample_share"] * len(rows.values)), 1),
         random_state=seed,
     )
-    with _GROWING, config_context(assume_finite=True, skip_parameter_validation=True):
+    with estimator_turn():
         trees = [one.tree_ for one in forest.fit(rows.values, rows.positive, rows.weights).estimators_]
     sizes = [tree.node_count for tree in trees]
     roots = np.cumsum([0, *sizes[:-1]])

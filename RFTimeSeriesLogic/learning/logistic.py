@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from RFTimeSeriesLogic.learning.steps import Step
+from RFTimeSeriesLogic.learning.turns import estimator_turn
 from RFTimeSeriesLogic.learning.weighted_rows import Settings, WeightedRows
 
 # As shares of the least penalty that keeps every column out.
@@ -16,7 +17,8 @@ def fit_logistic(rows: WeightedRows, settings: Settings, seed: int) -> Step:
     from sklearn.linear_model import LogisticRegression
 
     # Scaling the weights is the same as passing C, which newer releases deprecate.
-    fit = LogisticRegression(max_iter=2000).fit(rows.values, rows.positive, rows.weights * settings["C"])
+    with estimator_turn():
+        fit = LogisticRegression(max_iter=2000).fit(rows.values, rows.positive, rows.weights * settings["C"])
     return Step("linear", {"bias": float(fit.intercept_[0]), **settings}, {"weights": fit.coef_[0]})
 
 

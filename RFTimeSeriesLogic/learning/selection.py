@@ -14,6 +14,7 @@ from RFTimeSeriesLogic.learning.logistic import lasso_path
 from RFTimeSeriesLogic.learning.roc import weighted_auc
 from RFTimeSeriesLogic.learning.steps import run_steps, selection_step
 from RFTimeSeriesLogic.learning.svm import fit_linear_svms
+from RFTimeSeriesLogic.learning.turns import estimator_turn
 
 Columns = tuple[int, ...]
 
@@ -64,7 +65,6 @@ def _out_of_bag(examples: Examples, counts: Sequence[int], selection: Selection,
 
     Whole groups are bagged. Bagging rows would reward a column for telling patients apart.
     """
-    from sklearn import config_context
     from sklearn.tree import DecisionTreeClassifier
 
     rng = np.random.default_rng(seed)
@@ -77,7 +77,7 @@ def _out_of_bag(examples: Examples, counts: Sequence[int], selection: Selection,
         drawn = np.bincount(rng.integers(len(groups), size=len(groups)), minlength=len(groups))[group]
         if not len(unseen := np.flatnonzero(drawn == 0)):
             continue
-        with config_context(skip_parameter_validation=True):
+        with estimator_turn():
             nodes = tree.fit(values, label, examples.weights * drawn, check_input=False).tree_
         used = np.unique(nodes.feature[nodes.feature >= 0])
         trials = np.tile(values[unseen], (len(used) + 1, 1, 1))

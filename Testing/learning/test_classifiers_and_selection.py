@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import sklearn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -131,7 +132,9 @@ def test_a_nearly_pure_cluster_votes_on_the_scale_of_the_others_classifier(kind)
 def test_our_estimators_pass_scikit_learns_checks(name, monkeypatch):
     # Weights equal repeated rows only where the SVM is solved to convergence.
     monkeypatch.setattr("RFTimeSeriesLogic.learning.svm.TOLERANCE", 1e-12)
-    check_estimator(getattr(estimators, name)(), on_skip=None)
+    faulty = {"check_sample_weight_equivalence_on_dense_data": "1.6 gives its two fits different binary labels"}
+    expected = faulty if sklearn.__version__.startswith("1.6.") else None
+    check_estimator(getattr(estimators, name)(), expected_failed_checks=expected, on_skip=None)
 
 
 @pytest.mark.parametrize("kind", SELECTORS)
