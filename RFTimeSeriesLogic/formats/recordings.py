@@ -79,7 +79,7 @@ def format_name(path: Path | str, *, only_rf: bool = True) -> str | None:
     """
     path = Path(path)
     try:
-        own, shared = _sidecars(path, None)
+        own, shared = sidecar_files(path, None)
         layout = reading_keys([own], shared)
     except InputError:
         # Reading the file will say what is wrong with its sidecar.
@@ -127,7 +127,7 @@ def inspect_capture(
     options = Metadata(
         Acquisition.from_mapping(overrides, str(path)), pose=read_pose(pose) if isinstance(pose, Path | str) else pose
     )
-    own, shared = _sidecars(path, acquisition)
+    own, shared = sidecar_files(path, acquisition)
     if reading_keys([], shared).q_file is not None:
         raise InputError(
             f"{path}: a shared file cannot state q_file. Move it to the recording's NAME.acquisition.json."
@@ -198,7 +198,7 @@ def _format_of(path: Path, layout: Acquisition) -> Format | GeneralFormat:
     raise MissingAcquisitionError(str(path), ["shape", "number_type", "byte_order"], purpose)
 
 
-def _sidecars(path: Path, acquisition: Path | str | Acquisition | None) -> tuple[Metadata, list[Shared]]:
+def sidecar_files(path: Path, acquisition: Path | str | Acquisition | None) -> tuple[Metadata, list[Shared]]:
     own = sidecars.own_sidecar(path)
     return sidecars.read_sidecar(own) if own else Metadata(), _shared(path, acquisition, own)
 

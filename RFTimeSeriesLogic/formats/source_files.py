@@ -10,7 +10,7 @@ from RFTimeSeriesLogic.formats.metadata import Metadata
 from RFTimeSeriesLogic.formats.metaimage_header import is_metaimage, read_metaimage_header
 from RFTimeSeriesLogic.formats.nrrd_header import is_nrrd, read_nrrd_header
 from RFTimeSeriesLogic.formats.reading import naming
-from RFTimeSeriesLogic.formats.recordings import _sidecars
+from RFTimeSeriesLogic.formats.recordings import sidecar_files
 from RFTimeSeriesLogic.formats.sidecars import FOLDER_SIDECAR, own_sidecar
 
 
@@ -28,7 +28,7 @@ def source_files(path: Path, acquisition: Path | None, overrides: dict[str, Any]
     """The arguments are those of `read_capture`."""
     with naming(path):
         found = SourceFiles([_data_file(path)], [path, *_beside(path)])
-    own, shared = _sidecars(path, acquisition)
+    own, shared = sidecar_files(path, acquisition)
     options = Metadata(Acquisition.from_mapping(overrides, str(path)))
     if q_file := reading_keys([own, options], shared).q_file:
         with naming(q_path := path.parent / q_file):

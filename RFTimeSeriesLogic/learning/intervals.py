@@ -39,12 +39,13 @@ def hanley_mcneil_error(auc: float, negatives: int, positives: int) -> float:
 
 
 def jackknife_test(estimate: float, without_each: np.ndarray) -> tuple[Interval, float]:
-    """The interval of an estimate and the two-sided p-value against 0, from its values without each unit in turn."""
+    """The interval and two-sided p-value of a difference of AUCs, from its values without each unit in turn."""
     from scipy.stats import t
 
     count = len(without_each)
     error = math.sqrt((count - 1) * without_each.var())
     if error < 1e-12:
-        return (estimate, estimate), float(abs(estimate) < 1e-12)
+        # No unit changes it, as when both results are perfect. That is too few units to tell, and not certainty.
+        return (-1.0, 1.0), 1.0
     half = float(t.ppf(0.975, count - 1)) * error
     return (estimate - half, estimate + half), float(2 * t.sf(abs(estimate) / error, count - 1))

@@ -24,7 +24,7 @@ class Level:
     Attributes:
         unit: The index of the row, region or group.
         share: The part of the unit's cells that are positive.
-        called: Whether the unit is called positive.
+        called: 1 where the unit is called positive and 0 where not. A model at chance calls nothing, which counts 0.5.
         weight: Each region, or at the level of groups each group, weighs 1 in each repeat.
     """
 
@@ -65,13 +65,13 @@ class Level:
             ("specificity", "sensitivity"), (False, True), self.groups_in_each_class, strict=True
         ):
             own = self.positive == truth
-            share = float(np.average(self.called[own] == truth, weights=self.weight[own])) if count else None
+            share = float(np.average(1 - np.abs(self.called[own] - truth), weights=self.weight[own])) if count else None
             figures |= {name: share, f"{name}_ci": None if share is None else wilson_interval(share, count)}
         return figures
 
     def right(self, least_share: float) -> np.ndarray:
         """As the papers count: a unit is right where at least that share of its cells has its true label."""
-        return np.where(self.positive, self.share, 1 - self.share) >= least_share - 1e-9
+        return (np.where(self.positive, self.share, 1 - self.share) >= least_share - 1e-9) & (self.called != 0.5)
 
     def roc_figures(self, rng: np.random.Generator) -> dict[str, Any]:
         """The curve, and the sensitivity at fixed specificities, with bands from resampling whole groups."""
@@ -121,9 +121,9 @@ def cell_level(examples: Examples, results: HeldOut, threshold: float, chosen: n
     repeat, row = np.nonzero(results.estimated if chosen is None else chosen)
     _, region, sizes = _pairs(repeat, examples.region[row])
     likelihood = results.likelihood[repeat, row]
-    called = likelihood >= threshold
+    called = _called(likelihood >= threshold, likelihood)
     described = (results.stratum[repeat, row], examples.group[row], examples.positive[row], results.score[repeat, row])
-    return Level(row, repeat, *described, likelihood, called.astype(float), called, 1 / sizes[region])
+    return Level(row, repeat, *described, likelihood, called, called, 1 / sizes[region])
 
 
 def region_level(examples: Examples, cells: Level, least_share: float) -> Level:
@@ -136,7 +136,12 @@ def region_level(examples: Examples, cells: Level, least_share: float) -> Level:
     regions = cells.where(first)
     # Folds of cells, within one recording, cut through regions. Those can only be compared across a whole repeat.
     stratum = regions.stratum if np.array_equal(regions.stratum[region], cells.stratum) else regions.repeat
-    merged = {"score": score, "likelihood": likelihood, "share": share, "called": share >= least_share - 1e-9}
+    merged = {
+        "score": score,
+        "likelihood": likelihood,
+        "share": share,
+        "called": _called(share >= least_share - 1e-9, likelihood),
+    }
     return replace(regions, unit=owner[first], stratum=stratum, weight=np.ones(len(first)), **merged)
 
 
@@ -162,6 +167,11 @@ def paired_difference(first: Level, second: Level) -> dict[str, Any] | None:
     without = [value for group in np.unique(first.group) if (value := difference(first.group != group)) is not None]
     interval, p_value = jackknife_test(estimate, np.array(without)) if len(without) > 2 else ((-1.0, 1.0), 1.0)
     return {"difference": estimate, "ci": interval, "p": p_value}
+
+
+def _called(positive: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
+    """Only a model at chance gives exactly 0.5."""
+    return np.where(likelihood == 0.5, 0.5, positive)
 
 
 def _pairs(repeat: np.ndarray, owner: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -27,6 +27,8 @@ SIGNIFICANCE = 0.05
 def confounder_scores(trial: Trial, progress: Progress) -> dict[str, dict[str, Any]]:
     """The cell AUC that each confounder reaches alone, under the study's own splits."""
     splits = [split for split in trial.splits if split.repeat < _CONFOUNDER_REPEATS]
+    if min(trial.examples.groups_in_each_class()) < 2:
+        return {}
     if trial.model is not None:
         splits = repeated_folds(trial.examples, 5, _CONFOUNDER_REPEATS, np.random.default_rng(0))
     if not splits or not _can_train(trial.examples, splits):

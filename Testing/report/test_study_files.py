@@ -159,7 +159,6 @@ def test_a_study_of_one_recording_replaces_an_earlier_one_and_claims_no_more_tha
     assert {"<script>", "$x$"} <= set(svg_texts((folder / "figures/feature_boxes.svg").read_bytes()))
 
 
-@pytest.mark.filterwarnings("ignore:divide by zero:RuntimeWarning:RFTimeSeriesLogic.learning.folds")
 def test_a_saved_model_on_one_class_has_no_auc_and_claims_no_training(cohort, planted_model, tmp_path):
     table = save_cohort(tmp_path / "c.csv", [(name, cohort.with_name(f"{name}.npy"), "benign", PLAIN) for name in "01"])
     result = evaluate(table, model=load_model(planted_model))

@@ -28,7 +28,7 @@ def provenance(evaluation: Evaluation, inputs: Iterable[Path] = ()) -> dict[str,
 
 
 def _input_hashes(evaluation: Evaluation, inputs: Iterable[Path]) -> dict[str, Any]:
-    """SHA-256 throughout. The table's is of its sorted rows; a recording's is that which a model file keeps."""
+    """SHA-256 throughout. The table's is of its sorted rows; a recording's is of the file with its samples."""
     cohort, regions = evaluation.cohort, evaluation.trial.features.regions
     texts = {row.columns["recording"] for row in cohort.rows}
     recordings = {cohort.folder / name for text in texts for name in (text, text.rpartition("#")[0])}
