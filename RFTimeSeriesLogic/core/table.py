@@ -1,7 +1,7 @@
 """Features in rows and columns: all that learning, validation and reports see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -20,6 +20,7 @@ class FeatureTable:
         status: (rows,) `Status` codes.
         keys: (rows,) arrays that say where a row came from: `x_mm` and `z_mm` of its centre in the image plane and,
             in a cohort, its `patient`, `recording`, `region` and `label`.
+        notes: What the user should know of the columns, in words.
     """
 
     unit: Unit
@@ -27,6 +28,7 @@ class FeatureTable:
     values: np.ndarray
     status: np.ndarray
     keys: dict[str, np.ndarray] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.values)
@@ -45,7 +47,7 @@ class FeatureTable:
 
     def rows(self, chosen: np.ndarray) -> "FeatureTable":
         keys = {name: values[chosen] for name, values in self.keys.items()}
-        return FeatureTable(self.unit, self.columns, self.values[chosen], self.status[chosen], keys)
+        return replace(self, values=self.values[chosen], status=self.status[chosen], keys=keys)
 
     @staticmethod
     def stacked(tables: Sequence["FeatureTable"]) -> "FeatureTable":
@@ -53,4 +55,5 @@ class FeatureTable:
         first = tables[0]
         keys = {name: np.concatenate([table.keys[name] for table in tables]) for name in first.keys}
         values = np.concatenate([table.values for table in tables])
-        return FeatureTable(first.unit, first.columns, values, np.concatenate([t.status for t in tables]), keys)
+        notes = tuple(dict.fromkeys(note for table in tables for note in table.notes))
+        return replace(first, values=values, status=np.concatenate([t.status for t in tables]), keys=keys, notes=notes)

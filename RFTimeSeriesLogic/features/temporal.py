@@ -10,7 +10,7 @@ from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.core.threads import map_in_threads
 from RFTimeSeriesLogic.features import temporal_kernel as kernel
-from RFTimeSeriesLogic.features.feature_set import FeatureSet
+from RFTimeSeriesLogic.features.feature_set import FeatureSet, Options
 from RFTimeSeriesLogic.features.power_spectra import frequencies
 from RFTimeSeriesLogic.features.series_tiles import Tile, plan_tiles
 
@@ -21,7 +21,7 @@ COLUMNS = (
 )
 
 
-def temporal_features(recording: Recording, cells: Cells) -> FeatureTable:
+def temporal_features(recording: Recording, cells: Cells, options: Options) -> FeatureTable:
     sums = _cell_sums(recording, cells)
     status = _status(sums, cells.sample_counts)
     usable = status == Status.OK

@@ -17,7 +17,7 @@ from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.samples import DeferredSamples
 from RFTimeSeriesLogic.core.table import FeatureTable
-from RFTimeSeriesLogic.features.feature_set import feature_set
+from RFTimeSeriesLogic.features.feature_set import Options, feature_set
 from RFTimeSeriesLogic.formats.metadata import Metadata
 from RFTimeSeriesLogic.formats.reading import naming
 from RFTimeSeriesLogic.formats.source_files import source_files
@@ -88,7 +88,7 @@ class CachedRecording:
 
     def features(self, part: Recording, cells: Cells, name: str) -> FeatureTable:
         def computed(recording: Recording) -> Arrays:
-            table = feature_set(name).compute(recording, cells)
+            table = feature_set(name).compute(recording, cells, Options())
             return {"columns": np.array(table.columns), "values": table.values, "status": table.status}
 
         key = self._key_of("set", part, name, cells_key(cells), repr(cells.grid))
