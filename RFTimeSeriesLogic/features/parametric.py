@@ -1,0 +1,63 @@
+"""Each cell's mean of the three parametric maps."""
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.table import FeatureTable
+from RFTimeSeriesLogic.features.feature_set import FeatureSet, Options
+from RFTimeSeriesLogic.features.parametric_maps import (
+    MAP_NAMES,
+    OPTIONS,
+    frame_echoes,
+    measure,
+    parametric_maps,
+    segments_fit,
+)
+
+_ONE_LINE = (
+    "Some windows hold a single line, which is few echoes and raises nakagami_m. A larger window_mm lessens that."
+)
+
+
+def parametric_features(recording: Recording, cells: Cells, options: Options) -> FeatureTable:
+    runs, counts = cells.runs, cells.sample_counts
+    lines = slice(int(runs.line.min()), int(runs.line.max()) + 1)
+    lengths = runs.stop - runs.start
+    cell = np.repeat(runs.cell, lengths)
+    starts = (runs.line - lines.start) * recording.geometry.samples + runs.start
+    at = np.arange(len(cell)) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+
+    def cell_sums(values: np.ndarray) -> np.ndarray:
+        return np.bincount(cell, values.ravel()[at], len(cells))
+
+    maps = parametric_maps(recording, options, lines).values()
+    kept = np.column_stack([cell_sums(np.isfinite(values)) for values in maps])
+    sums = np.column_stack([cell_sums(np.nan_to_num(values)) for values in maps])
+    lost = 2 * kept.min(1) < counts
+    status = np.where(counts == 0, Status.OUTSIDE_IMAGE, Status.OK).astype(np.uint8)
+    if lost.any():
+        # With no silence in or near the cell and no end of a line, only clipping takes values away.
+        echoes = frame_echoes(recording, lines)
+        past_the_end = 2 * cell_sums(~segments_fit(np.ones_like(echoes.heard))) > counts
+        silent = cell_sums(~segments_fit(echoes.heard | echoes.clipped)) > 0
+        clipped = echoes.clipped.any() & ~silent
+        status[lost] = np.select([past_the_end, clipped], [Status.OUTSIDE_IMAGE, Status.CLIPPED], Status.NO_SIGNAL)[
+            lost
+        ]
+    means = np.where(status[:, None] == Status.OK, sums / np.maximum(kept, 1), np.nan)
+    geometry = recording.geometry
+    widest = geometry.line_spacing_mm(geometry.line_and_range(cells.centres[counts > 0])[1]).max()
+    one_line = geometry.lines == 1 or 2 * widest > options.values["window_mm"]
+    return FeatureTable("cell", MAP_NAMES, means, status, notes=(_ONE_LINE,) if one_line else ())
+
+
+FEATURE_SET = FeatureSet(
+    unit="cell",
+    compute=parametric_features,
+    fewest_frames=1,
+    depends_on=("sampling_frequency_mhz", "center_frequency_mhz"),
+    options=OPTIONS,
+    measure=measure,
+)
