@@ -6,15 +6,20 @@ from pathlib import Path
 from RFTimeSeriesLogic.cli import options
 from RFTimeSeriesLogic.cli.progress import progress_bar
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.features import SET_MODULES
 
-_FOR_ONE_RECORDING = ("maps", "region", "target", "needle_length_mm", "needle_width_mm", "pose", "q_file")
+_FOR_ONE_RECORDING = ("maps", "region", "target", "needle_length_mm", "needle_width_mm", "pose", "q_file", "reference")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "RECORDING may also be a cohort: a CSV or Excel table, a folder of biopsy cores, or OASBUD.mat."
     parser.add_argument("--out", type=options.file_ending_in(".csv"), required=True, metavar="CELLS.csv")
     parser.add_argument("--maps", type=Path, metavar="DIR", help="also write a volume and a picture of each feature")
-    parser.add_argument("--set", dest="sets", action="append", metavar="NAME", help="repeatable (default: temporal)")
+    meaning = f"repeatable; one of {', '.join(SET_MODULES)} (default: temporal)"
+    parser.add_argument("--set", dest="sets", action="append", metavar="NAME", help=meaning)
+    meaning = "a value that a set takes, such as band_low_mhz=2; repeatable"
+    parser.add_argument("--option", dest="options", action="append", default=[], metavar="NAME=VALUE", help=meaning)
+    options.add_reference(parser)
     parser.add_argument("--cell-mm", type=float, metavar="MM", help="the side of a cell (default: 1)")
     parser.add_argument("--recipe", metavar="NAME_OR_FILE", help="for a cohort: take its frames, sets and cell size")
     options.add_region(parser)
@@ -36,6 +41,7 @@ def run(arguments: Namespace) -> None:
 def _run_on_cohort(arguments: Namespace) -> None:
     from dataclasses import replace
 
+    from RFTimeSeriesLogic.features.feature_set import parse_options
     from RFTimeSeriesLogic.formats.output import staged_file
     from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
     from RFTimeSeriesLogic.studies.cohort import read_cohort
@@ -50,20 +56,24 @@ def _run_on_cohort(arguments: Namespace) -> None:
     if not arguments.recipe and not are_diagnoses([row.label for row in cohort.rows]):
         recipe = replace(recipe, validation=replace(recipe.validation, group="cell"))
     stated = {"sets": arguments.sets and tuple(arguments.sets), "cell_mm": arguments.cell_mm}
+    stated["options"] = recipe.features.options | parse_options(arguments.options)
+    if arguments.sets:
+        stated |= {"columns": (), "leave_out": ()}
     chosen = replace(recipe.features, **{key: value for key, value in stated.items() if value is not None})
     with staged_file(arguments.out, [*cohort.files(), *options.input_files(arguments)]) as staged:
         features = cohort_features(cohort, replace(recipe, features=chosen), arguments.frames, progress_bar)
         write_cohort_features(staged, features)
     table = features.table
-    print(*cohort.notes, describe_recordings(cohort), sep="\n")
+    print(*cohort.notes, *table.notes, describe_recordings(cohort), sep="\n")
     print(
-        f"Wrote {arguments.out}: {len(table)} cells of {len(features.regions)} regions over {features.frames} frames, "
-        f"{(~table.usable).sum()} of them without a value"
+        f"Wrote {arguments.out}: {len(table)} {table.unit}s of {len(features.regions)} regions "
+        f"over {features.frames} frames, {(~table.usable).sum()} of them without a value"
     )
 
 
 def _run_on_recording(arguments: Namespace) -> None:
     from RFTimeSeriesLogic.core.cells import CELL_MM, tile
+    from RFTimeSeriesLogic.features.feature_set import Options, parse_options
     from RFTimeSeriesLogic.formats.description import describe_with_notes
     from RFTimeSeriesLogic.formats.output import staged_file
     from RFTimeSeriesLogic.mapping.export import save_feature_maps, write_feature_table
@@ -72,13 +82,15 @@ def _run_on_recording(arguments: Namespace) -> None:
     recording, region = options.recording_and_region_of(arguments)
     recording = recording.select_frames(arguments.frames or slice(None))
     cells = tile(region, recording.geometry, CELL_MM if arguments.cell_mm is None else arguments.cell_mm)
-    table = features_of_cells(recording, cells, arguments.sets or DEFAULT_SETS)
+    told = Options(parse_options(arguments.options), options.reference_of(arguments))
+    table = features_of_cells(recording, cells, arguments.sets or DEFAULT_SETS, told)
     inputs = options.input_files(arguments)
     with staged_file(arguments.out, inputs) as staged:
         write_feature_table(staged, table)
         if arguments.maps:
             save_feature_maps(arguments.maps, recording, region, cells, table, inputs, progress_bar)
-    print(describe_with_notes(recording.capture))
-    print(f"Wrote {arguments.out}: {len(table)} cells, {(~table.usable).sum()} of them without a value")
+    print(describe_with_notes(recording.capture), *table.notes, sep="\n")
+    rows = f"{len(table)} cells" if table.unit == "cell" else "1 region"
+    print(f"Wrote {arguments.out}: {rows}, {(~table.usable).sum()} of them without a value")
     if arguments.maps:
         print(f"Wrote the maps in {arguments.maps}")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS
+from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS, READING_KEYS
 
 if TYPE_CHECKING:
     from RFTimeSeriesLogic.core.capture import Capture
@@ -36,6 +36,18 @@ def add_region(parser: ArgumentParser) -> None:
     parser.add_argument("--target", help='where along a needle its cells are centred: "X Z" in mm, or a markups file')
     parser.add_argument("--needle-length-mm", type=float, metavar="MM", help="of a needle's strip (default: 10)")
     parser.add_argument("--needle-width-mm", type=float, metavar="MM", help="of a needle's strip (default: 2)")
+
+
+def add_reference(parser: ArgumentParser) -> None:
+    meaning = "a glass plate or phantom, recorded with the same settings, that calibrates the spectral set"
+    parser.add_argument("--reference", type=Path, metavar="RECORDING", help=meaning)
+
+
+def reference_of(arguments: Namespace) -> "Recording | None":
+    from RFTimeSeriesLogic.formats.recordings import read_recording
+
+    settings = {key: value for key, value in acquisition_overrides(arguments).items() if key not in READING_KEYS}
+    return arguments.reference and read_recording(arguments.reference, arguments.acquisition, **settings)
 
 
 def add_frames(parser: ArgumentParser, default: str) -> None:
@@ -89,7 +101,8 @@ def recording_and_region_of(arguments: Namespace) -> "tuple[Recording, Region]":
 def input_files(arguments: Namespace) -> list[Path]:
     """The files named on the command line that are read, and so must not be written."""
     named = (
-        getattr(arguments, name, None) for name in ("recording", "pose", "acquisition", "region", "target", "model")
+        getattr(arguments, name, None)
+        for name in ("recording", "pose", "acquisition", "region", "target", "model", "reference")
     )
     return [Path(name) for name in named if name and Path(name).is_file()]
 

@@ -1,6 +1,7 @@
-"""What a feature set declares, and the table of those that exist."""
+"""What a feature set declares."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 
@@ -8,20 +9,7 @@ from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.table import FeatureTable, Unit
-
-# Each module defines FEATURE_SET.
-_MODULES = {
-    "temporal": "temporal",
-    "temporal-bins": "temporal_bins",
-    "temporal-shape": "temporal_shape",
-    "series": "series",
-    "spectral": "spectral",
-    "harmonic-bands": "harmonic_bands",
-    "texture": "texture",
-    "parametric": "parametric",
-    "radiomics": "radiomics",
-}
-FEATURE_SET_NAMES = tuple(_MODULES)
+from RFTimeSeriesLogic.features import SET_MODULES
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +53,20 @@ class FeatureSet:
 
 
 def feature_set(name: str) -> FeatureSet:
-    if name not in _MODULES:
-        raise InputError(f"There is no feature set {name!r}. Choose from {', '.join(_MODULES)}.")
-    return import_module(f"{__package__}.{_MODULES[name]}").FEATURE_SET
+    if name not in SET_MODULES:
+        raise InputError(f"There is no feature set {name!r}. Choose from {', '.join(SET_MODULES)}.")
+    return import_module(f"{__package__}.{SET_MODULES[name]}").FEATURE_SET
+
+
+def parse_options(texts: Iterable[str]) -> dict[str, float]:
+    """From texts such as `band_low_mhz=2`."""
+    values = {}
+    for text in texts:
+        name, _, number = text.partition("=")
+        try:
+            values[name.strip().lower()] = value = float(number)
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise InputError(f"The option {text!r} is not NAME=NUMBER, such as band_low_mhz=2.")
+    return values

@@ -36,4 +36,7 @@ class Predictor:
         if finite.any():
             score[finite] = run_steps(self.steps[:-1], values[finite])
             likelihood[finite] = run_steps(self.steps[-1:], score[finite])
-        return score, likelihood, self.familiar.holds(values)
+        used = self.used_columns(values.shape[1])
+        # A feature that the classifier never sees cannot mislead it.
+        familiar = FamiliarRange(self.familiar.low[used], self.familiar.high[used])
+        return score, likelihood, finite & familiar.holds(values[:, used])

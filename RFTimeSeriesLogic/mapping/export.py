@@ -8,6 +8,7 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.bmode import BMode
 from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress, silent
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Region
@@ -23,19 +24,29 @@ from RFTimeSeriesLogic.mapping.pictures import Backdrop, draw_map
 def save_likelihood_map(
     result: LikelihoodMap, folder: Path, inputs: Iterable[Path] = (), truth: Sequence[np.ndarray] = ()
 ) -> None:
-    """Write the six files of `rfts map`. `truth` holds outlines of a simulated lesion, for the picture."""
+    """Write the files of `rfts map`. `truth` holds outlines of a simulated lesion, for the picture."""
     recording, features = result.recording, result.features
     bmode = BMode(recording).image()
     backdrop = Backdrop(bmode, result.cells, result.region.outlines(recording.geometry), result.cautions(), truth)
-    volumes = {"likelihood": result.likelihood_image(), "labels": result.label_image(), "bmode": bmode}
-    columns = {"x_mm": features["x_mm"], "z_mm": features["z_mm"], "likelihood": result.likelihood}
+    title, summary = f"likelihood of {result.model.training.classes[1]}", result.summary()
+    inputs = list(inputs)
     with staged_folder(folder, inputs) as staged:
-        for name, image in volumes.items():
-            write_volume(staged / f"{name}.nrrd", image, recording.pose, _header_notes(backdrop))
-        title = f"likelihood of {result.model.training.classes[1]}"
-        draw_map(staged / "overlay.png", backdrop, result.likelihood, title, (0, 1))
-        write_columns(staged / "cells.csv", columns | {"status": _words(result.status)})
-        (staged / "summary.json").write_text(json.dumps(result.summary(), indent=2) + "\n")
+        write_volume(staged / "bmode.nrrd", bmode, recording.pose, _header_notes(backdrop))
+        (staged / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
+        if result.is_one_score:
+            score = "no estimate" if summary["mean_likelihood"] is None else f"{summary['mean_likelihood']:.2f}"
+            draw_map(staged / "overlay.png", backdrop, None, f"{title}: {score}")
+        else:
+            for name, image in {"likelihood": result.likelihood_image(), "labels": result.label_image()}.items():
+                write_volume(staged / f"{name}.nrrd", image, recording.pose, _header_notes(backdrop))
+            draw_map(staged / "overlay.png", backdrop, result.likelihood, title, (0, 1))
+            columns = {"x_mm": features["x_mm"], "z_mm": features["z_mm"], "likelihood": result.likelihood}
+            write_columns(staged / "cells.csv", columns | {"status": _words(result.status)})
+    if result.is_one_score:
+        # An earlier map must not lie beside this score as if it were part of it.
+        for name in ("likelihood.nrrd", "labels.nrrd", "cells.csv"):
+            if (folder / name).resolve() not in {path.resolve() for path in inputs}:
+                (folder / name).unlink(missing_ok=True)
 
 
 def write_feature_table(path: Path, table: FeatureTable) -> None:
@@ -55,6 +66,8 @@ def save_feature_maps(
     progress: Progress = silent,
 ) -> None:
     """Write `bmode.nrrd`, and a volume and a picture for each feature."""
+    if table.unit != "cell":
+        raise InputError("These features describe the region as a whole, so they have no maps. Try the set parametric.")
     cautions = ["Simulated recording."] if recording.capture.simulated else []
     backdrop = Backdrop(BMode(recording).image(), cells, region.outlines(recording.geometry), cautions)
     with staged_folder(folder, inputs) as staged:

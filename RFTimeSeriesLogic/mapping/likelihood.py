@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from RFTimeSeriesLogic.core.cells import Cells, tile
+from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.grid import PlaneImage
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.regions import Region
+from RFTimeSeriesLogic.core.regions import Region, WholeFrame
 from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.core.table import FeatureTable
-from RFTimeSeriesLogic.pipeline.extraction import features_of_cells, resolve_region
+from RFTimeSeriesLogic.features.feature_set import Options
+from RFTimeSeriesLogic.pipeline.extraction import describes_regions, features_of_cells, resolve_region
 from RFTimeSeriesLogic.pipeline.model import Model
 
 
@@ -48,6 +50,11 @@ class LikelihoodMap:
         return self.model.training.simulated or self.recording.capture.simulated
 
     @property
+    def is_one_score(self) -> bool:
+        """The model judges the region as a whole. Every cell then carries that score, and it is not drawn as a map."""
+        return self.features.unit == "region"
+
+    @property
     def labels(self) -> np.ndarray:
         """For each cell, a `Label`."""
         decided = (self.status == Status.OK) & self.model.is_informative
@@ -69,8 +76,9 @@ class LikelihoodMap:
             "In-sample: the model was trained on this recording, so the map flatters it.": self.in_sample,
             "The model did no better than chance in training, so no cell is labelled.": not self.model.is_informative,
             f"Not checked, since the training cohort did not state it: {', '.join(unchecked)}.": bool(unchecked),
+            "This model scores a region as a whole, so there is no map.": self.is_one_score,
         }
-        return [text for text, applies in cautions.items() if applies]
+        return [*(text for text, applies in cautions.items() if applies), *self.features.notes]
 
     def summary(self) -> dict[str, Any]:
         """Ready for JSON. The percentage and the mean are over the cells that have an estimate."""
@@ -85,7 +93,9 @@ class LikelihoodMap:
             "cells": len(self.cells),
             "cells_without_estimate": int(counts.sum()),
             "reasons": {Status(reason).word: int(count) for reason, count in zip(reasons, counts, strict=True)},
-            "percent_positive": float(100 * np.mean(decided == Label.POSITIVE)) if len(decided) else None,
+            "percent_positive": float(100 * np.mean(decided == Label.POSITIVE))
+            if len(decided) and not self.is_one_score
+            else None,
             "mean_likelihood": float(self.likelihood[estimated].mean()) if estimated.any() else None,
             "frames": [frames.start, frames[-1] + 1],
             "recipe": self.model.recipe.name,
@@ -96,22 +106,32 @@ class LikelihoodMap:
 
 
 def map_likelihood(
-    recording: Recording, model: Model, region: Region | str | None = None, frames: slice | None = None
+    recording: Recording,
+    model: Model,
+    region: Region | str | None = None,
+    frames: slice | None = None,
+    reference: Recording | None = None,
 ) -> LikelihoodMap:
     """Map a region, by default the whole frame. Raises `InputError` where the model does not fit the recording.
 
     Args:
         region: As for `extract_features`.
         frames: Which frames; by default the first, as many as the model was trained on.
+        reference: For a model trained on calibrated spectra, the plate or phantom that goes with this recording.
     """
     recording = model.admit(recording, frames)
     region = resolve_region(region, recording)
-    return map_cells(recording, model, region, tile(region, recording.geometry, model.recipe.features.cell_mm))
+    return map_cells(recording, model, region, model.recipe.features.tile(region, recording.geometry), reference)
 
 
-def map_cells(recording: Recording, model: Model, region: Region, cells: Cells) -> LikelihoodMap:
+def map_cells(
+    recording: Recording, model: Model, region: Region, cells: Cells, reference: Recording | None = None
+) -> LikelihoodMap:
     """For a recording that the model has admitted, and a region that is already tiled at the model's cell size."""
-    features = features_of_cells(recording, cells, model.recipe.features.sets)
+    section = model.recipe.features
+    if isinstance(region, WholeFrame) and describes_regions(section.sets):
+        raise InputError("This model scores a region as a whole, and the whole frame is no lesion. Mark a region.")
+    features = features_of_cells(recording, cells, section.sets, Options(section.options, reference))
     predicted = model.predict(features)
-    in_sample = model.has_seen(recording)
-    return LikelihoodMap(recording, model, region, cells, features, predicted.likelihood, predicted.status, in_sample)
+    likelihood, status = (np.resize(values, len(cells)) for values in (predicted.likelihood, predicted.status))
+    return LikelihoodMap(recording, model, region, cells, features, likelihood, status, model.has_seen(recording))

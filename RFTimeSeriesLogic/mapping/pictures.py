@@ -43,9 +43,12 @@ class Backdrop:
 
 
 def draw_map(
-    path: Path, backdrop: Backdrop, values: np.ndarray, name: str, limits: tuple[float, float] | None = None
+    path: Path, backdrop: Backdrop, values: np.ndarray | None, name: str, limits: tuple[float, float] | None = None
 ) -> None:
-    """Write a PNG of one value for each cell. A cell whose value is NaN is hatched and never coloured."""
+    """Write a PNG of one value for each cell. A cell whose value is NaN is hatched and never coloured.
+
+    Without values, the region is only outlined, under `name` as a title.
+    """
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -65,9 +68,12 @@ def draw_map(
             axes.set_aspect(1 / stretch)
         _close_in(overlaid, backdrop)
         plain.set_ylabel("z, depth (mm)")
-        mesh = _draw_cells(overlaid, backdrop.cells, values, limits or robust_limits(values))
-        bar = figure.colorbar(mesh, ax=overlaid, label=name, extend="neither" if limits else "both")
-        bar.solids.set_alpha(1)  # type: ignore[union-attr]
+        if values is None:
+            overlaid.set_title(name)
+        else:
+            mesh = _draw_cells(overlaid, backdrop.cells, values, limits or robust_limits(values))
+            bar = figure.colorbar(mesh, ax=overlaid, label=name, extend="neither" if limits else "both")
+            bar.solids.set_alpha(1)  # type: ignore[union-attr]
         figure.legend(
             *overlaid.get_legend_handles_labels(), loc="outside upper center", ncols=3, facecolor="0.45", labelcolor="w"
         )

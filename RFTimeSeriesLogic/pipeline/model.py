@@ -129,7 +129,9 @@ class Model:
         return KnownRecordings(self.training.fingerprints)
 
     def predict(self, table: FeatureTable) -> Prediction:
-        score, likelihood, familiar = self.predictor.predict(table.matrix(self.recipe.features.columns))
+        score, likelihood, familiar = self.predictor.predict(
+            table.matrix(self.recipe.features.chosen_from(table.columns))
+        )
         status = table.status.copy()
         status[table.usable & ~familiar] = Status.UNLIKE_TRAINING
         score[status != Status.OK] = likelihood[status != Status.OK] = np.nan

@@ -5,34 +5,18 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from RFTimeSeriesLogic.core.cells import CELL_MM
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.records import from_plain_data, require
-from RFTimeSeriesLogic.features.feature_set import feature_set
 from RFTimeSeriesLogic.formats.reading import read_text, unique_keys
 from RFTimeSeriesLogic.formats.typed_text import folded, tidied
 from RFTimeSeriesLogic.learning.fitting import Learner
+from RFTimeSeriesLogic.pipeline.recipe_features import FeaturesSection
 from RFTimeSeriesLogic.pipeline.recipe_frames import FramesSection
 from RFTimeSeriesLogic.pipeline.recipe_learning import ClassifierSection, SelectionSection, ValidationSection
 
 BUILT_IN = Path(__file__).with_name("recipes")
 # Free text, and the settings of a classifier, such as C.
 _KEEPS_ITS_CASE = ("name", "description", "grid")
-
-
-@dataclass(frozen=True)
-class FeaturesSection:
-    """With no `columns`, all those of the sets are used."""
-
-    sets: tuple[str, ...] = ("temporal",)
-    columns: tuple[str, ...] = ()
-    cell_mm: float = CELL_MM
-
-    def __post_init__(self) -> None:
-        require(bool(self.sets), "sets names no feature set")
-        require(self.cell_mm > 0, "cell_mm must be above 0")
-        for name in self.sets:
-            feature_set(name)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """One recording of a cohort, whose file is opened only for what the cache does not hold."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ from RFTimeSeriesLogic.features.feature_set import Options, feature_set
 from RFTimeSeriesLogic.formats.metadata import Metadata
 from RFTimeSeriesLogic.formats.reading import naming
 from RFTimeSeriesLogic.formats.source_files import source_files
+from RFTimeSeriesLogic.pipeline.extraction import measured_options
 from RFTimeSeriesLogic.quality.levels import echo_level_db
 from RFTimeSeriesLogic.quality.timing import require_even_frames
 from RFTimeSeriesLogic.studies.cache import Arrays, Cache, code_version, key_of, stamp_of
@@ -86,16 +87,30 @@ class CachedRecording:
     def require_even_frames(self, part: Recording) -> None:
         self._cache.plain(self._key_of("even", part), lambda: self._read(require_even_frames, part))
 
-    def features(self, part: Recording, cells: Cells, name: str) -> FeatureTable:
-        def computed(recording: Recording) -> Arrays:
-            table = feature_set(name).compute(recording, cells, Options())
-            return {"columns": np.array(table.columns), "values": table.values, "status": table.status}
-
-        key = self._key_of("set", part, name, cells_key(cells), repr(cells.grid))
-        stored = self._cache.arrays(key, lambda: self._read(computed, part))
-        return FeatureTable(
-            feature_set(name).unit, tuple(stored["columns"].tolist()), stored["values"], stored["status"]
+    def measured_options(self, part: Recording, sets: Sequence[str], stated: Mapping[str, float]) -> dict[str, float]:
+        if not any(feature_set(name).options for name in sets):
+            return {}
+        key = self._key_of("measured", part, *sets, repr(sorted(stated.items())))
+        return self._cache.plain(
+            key, lambda: self._read(lambda each: measured_options(each, sets, Options(stated)), part)
         )
+
+    def features(
+        self, part: Recording, cells: Cells, name: str, values: Mapping[str, float], reference: "CachedRecording | None"
+    ) -> FeatureTable:
+        chosen = feature_set(name)
+        own = {key: value for key, value in sorted(values.items()) if key in chosen.options}
+        calibrating = reference if chosen.takes_reference else None
+
+        def computed(recording: Recording) -> Arrays:
+            table = chosen.compute(recording, cells, Options(own, calibrating._open() if calibrating else None))
+            texts = {"columns": np.array(table.columns), "notes": np.array(table.notes, str)}
+            return texts | {"values": table.values, "status": table.status}
+
+        settings = (cells_key(cells), repr(cells.grid), repr(own), calibrating._key if calibrating else "")
+        stored = self._cache.arrays(self._key_of("set", part, name, *settings), lambda: self._read(computed, part))
+        columns, notes = (tuple(stored[texts].tolist()) for texts in ("columns", "notes"))
+        return FeatureTable(chosen.unit, columns, stored["values"], stored["status"], notes=notes)
 
     def echo_level_db(self, part: Recording, cells: Cells) -> np.ndarray:
         def computed(recording: Recording) -> list[float]:

@@ -27,6 +27,7 @@ def cautions(trial: Trial, metrics: dict[str, Any]) -> list[str]:
         found.append("The cell AUC's interval reaches 0.5, so this cohort does not show that the classes differ.")
     if idle := sum(not predictor.is_informative for predictor in trial.predictors):
         found.append(f"{idle} of the {len(trial.predictors)} models did no better than chance in training.")
+    found += trial.features.table.notes
     for name, figures in metrics["confounders"].items():
         if figures["auc"] is not None and figures["auc_ci"][0] > 0.5:
             found.append(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS
+from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS, READING_KEYS
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Region, with_needle_size, within
@@ -89,6 +89,15 @@ class Cohort:
                 ) from None
             raise
         return whole.select_frames(slice(int(row.amount("first_frame") or 0), None))
+
+    def reference_row(self, row: Row) -> Row | None:
+        """A row that opens this one's reference recording, which shares its settings but not its file's layout."""
+        if not row.columns.get("reference"):
+            return None
+        settings = {
+            key: text for key, text in row.columns.items() if key in ACQUISITION_KEYS and key not in READING_KEYS
+        }
+        return Row(row.number, settings | {"recording": row.columns["reference"]})
 
     def region(self, row: Row, recording: Recording) -> Region:
         target = row.columns.get("target") or None

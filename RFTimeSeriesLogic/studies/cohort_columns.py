@@ -16,11 +16,11 @@ Rows = dict[int, dict[str, str]]
 
 SHEET = "cohort"
 REQUIRED_COLUMNS = ("patient", "recording", "label", "region")
-PATH_COLUMNS = ("recording", "region", "target", "pose", "gland")
+PATH_COLUMNS = ("recording", "region", "target", "pose", "gland", "reference")
 _SIZES = ("first_frame", "needle_length_mm", "needle_width_mm")
 _NUMERIC = (*(key.name for key in fields(Acquisition) if key.type == float | None), *_SIZES, "involvement")
-_CHANGE_RESULTS = (*ACQUISITION_KEYS, *_SIZES, "target", "pose", "gland", "transform")
-KNOWN_COLUMNS = (*REQUIRED_COLUMNS, *_CHANGE_RESULTS, "reference", "gleason", "involvement", "site", "split")
+_CHANGE_RESULTS = (*ACQUISITION_KEYS, *_SIZES, "target", "pose", "gland", "reference", "transform")
+KNOWN_COLUMNS = (*REQUIRED_COLUMNS, *_CHANGE_RESULTS, "gleason", "involvement", "site", "split")
 
 _UNIT = re.compile(r"[\W_]+([kmg]?hz|fps|[ucm]?m|deg|degrees|rad|m[\W_]s)\W*$")
 _OTHER_NAMES = {

@@ -1,6 +1,7 @@
 """One feature table for a whole cohort, made one recording at a time."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 import numpy as np
@@ -38,6 +39,7 @@ class CohortFeatures:
         `gain_db`, the level of the cell's echoes.
     regions: In an order of their own, so that the order of the cohort's rows changes no result.
     frames: The length of every series.
+    options: Those of the feature sets that were measured on this cohort.
     """
 
     table: FeatureTable
@@ -46,6 +48,7 @@ class CohortFeatures:
     conditions: dict[str, float | None]
     fingerprints: tuple[str, ...]
     simulated: bool
+    options: dict[str, float] = field(default_factory=dict)
 
 
 def cohort_features(
@@ -60,7 +63,7 @@ def cohort_features(
     for source, sharing in groupby(progress(survey.rows, len(survey.rows), "Features"), lambda each: each.source):
         for each in sharing:
             with problems.of(each.row):
-                tables[each] = _row_features(each, recipe)
+                tables[each] = _row_features(each, recipe.features.sets, recipe.features.options | survey.options)
         source.close()
     problems.require_none()
 
@@ -72,14 +75,17 @@ def cohort_features(
         survey.conditions,
         tuple(sorted({landmarks(each.source.marks) for each in rows})),
         any(each.recording.capture.simulated for each in rows),
+        survey.options,
     )
 
 
-def _row_features(each: SurveyedRow, recipe: Recipe) -> FeatureTable:
+def _row_features(each: SurveyedRow, sets: Sequence[str], options: dict[str, float]) -> FeatureTable:
     source, recording, cells = each.source, each.recording, each.cells
-    sets = dict.fromkeys(recipe.features.sets)
-    table = side_by_side([source.features(recording, cells, name) for name in sets], cells)
-    return replace(table, keys=table.keys | {"gain_db": source.echo_level_db(recording, cells)})
+    tables = [source.features(recording, cells, name, options, each.reference) for name in dict.fromkeys(sets)]
+    if each.reference is not None:
+        each.reference.close()
+    table, gain_db = side_by_side(tables, cells), source.echo_level_db(recording, cells)
+    return replace(table, keys=table.keys | {"gain_db": gain_db if table.unit == "cell" else np.median(gain_db)[None]})
 
 
 def _place(row: Row) -> tuple[object, ...]:

@@ -19,13 +19,10 @@ _TEST = ("test", "testing", "holdout", "hold-out")
 
 
 def resolved(recipe: Recipe, features: CohortFeatures) -> Recipe:
-    """Naming the very columns that it uses."""
-    given = features.table.columns
-    columns = recipe.features.columns or given
-    if unknown := [name for name in columns if name not in given]:
-        shown = ", ".join(given[:20]) + (", ..." if len(given) > 20 else "")
-        raise InputError(f"The recipe names the columns {', '.join(unknown)}, but its sets give {shown}.")
-    return replace(recipe, features=replace(recipe.features, columns=columns))
+    """Naming the very columns that it uses, and the options that were measured for them."""
+    section = recipe.features
+    columns = section.chosen_from(features.table.columns)
+    return replace(recipe, features=replace(section, columns=columns, options=section.options | features.options))
 
 
 def examples_of(features: CohortFeatures, recipe: Recipe, classes: tuple[str, str]) -> Examples:
@@ -33,7 +30,9 @@ def examples_of(features: CohortFeatures, recipe: Recipe, classes: tuple[str, st
     table = features.table
     by_cell = recipe.validation.group == "cell"
     group = np.arange(len(table)) if by_cell else np.unique(table["patient"], return_inverse=True)[1]
-    return Examples(table.matrix(recipe.features.columns), table["label"] == classes[1], group, table["region"])
+    return Examples(
+        table.matrix(recipe.features.chosen_from(table.columns)), table["label"] == classes[1], group, table["region"]
+    )
 
 
 def require_trainable(examples: Examples, recipe: Recipe, classes: tuple[str, str], where: str = "") -> None:

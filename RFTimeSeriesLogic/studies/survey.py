@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import groupby
+from statistics import median
 
-from RFTimeSeriesLogic.core.cells import Cells, tile
+from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.threads import each_in_threads
 from RFTimeSeriesLogic.pipeline.conditions import Conditions, common_conditions, conditions_of, rate_advice
-from RFTimeSeriesLogic.pipeline.extraction import is_time_series, require_computable
+from RFTimeSeriesLogic.pipeline.extraction import is_time_series, require_computable, takes_reference
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 from RFTimeSeriesLogic.pipeline.recipe_frames import UnreachableRateError
@@ -34,6 +35,7 @@ class SurveyedRow:
     source: CachedRecording
     recording: Recording
     cells: Cells
+    reference: CachedRecording | None
 
 
 @dataclass
@@ -41,11 +43,13 @@ class Survey:
     """Attributes:
     rows: Those that share a recording are side by side.
     frames: The length of every series.
+    options: Those that the sets need and the recipe does not state: each one's median over the recordings.
     """
 
     rows: list[SurveyedRow] = field(default_factory=list)
     frames: int = 0
     conditions: dict[str, float | None] = field(default_factory=dict)
+    options: dict[str, float] = field(default_factory=dict)
 
 
 class Problems:
@@ -116,6 +120,9 @@ class _Surveyor:
         self._rates_hz: list[float] = []
         self._has_unreachable_rate = False
         self._known_even: dict[int, range] = {}
+        self._measured: list[dict[str, float]] = []
+        self._references: dict[int, CachedRecording] = {}
+        self._opened_references: dict[str, CachedRecording] = {}
 
     def run(self, progress: Progress) -> Survey:
         for row in self._cohort.rows:
@@ -133,7 +140,8 @@ class _Surveyor:
                     with self._problems.of(row):
                         source.require_even_frames(part)
                 if row.number in self._cells:
-                    survey.rows.append(SurveyedRow(row, self._label(row), source, part, self._cells[row.number]))
+                    cells, reference = self._cells[row.number], self._references.get(row.number)
+                    survey.rows.append(SurveyedRow(row, self._label(row), source, part, cells, reference))
             source.close()
         for row, problem in repeated_rows(sorted(self._listings, key=lambda each: each.row.number)):
             self._problems.add(row, problem)
@@ -144,6 +152,7 @@ class _Surveyor:
         except InputError as error:
             self._problems.of_cohort.append(str(error))
         self._problems.require_none()
+        survey.options = {key: median(each[key] for each in self._measured) for key in self._measured[0]}
         return survey
 
     def _check_row(self, row: Row, source: CachedRecording) -> None:
@@ -151,7 +160,7 @@ class _Surveyor:
         used, cells = source.whole.frames, None
         with self._problems.of(row):
             region = self._cohort.region(row, source.whole)
-            cells = self._cells[row.number] = tile(region, source.whole.geometry, self._recipe.features.cell_mm)
+            cells = self._cells[row.number] = self._recipe.features.tile(region, source.whole.geometry)
         if self._model and self._model.has_seen_frames(source.marks):
             trained = f"the model was trained on {source.whole.source}, so it cannot be tested on it. Remove it."
             self._problems.add(row, trained)
@@ -161,6 +170,9 @@ class _Surveyor:
             require_computable(part, sets)
             self._conditions[f"row {row.number}, {part.source}"] = conditions_of(part, sets)
             self._parts[row.number] = (row, source, part)
+            self._measured.append(source.measured_options(part, sets, self._recipe.features.options))
+            if takes_reference(sets):
+                self._check_reference(row)
             # While the file is open. A fault counts only later, since it may lie beyond the cohort's common length.
             if is_time_series(sets):
                 with suppress(InputError):
@@ -168,6 +180,19 @@ class _Surveyor:
                     self._known_even[row.number] = part.frames
         region_key = cells_key(cells) if cells else f"row {row.number}"
         self._listings.append(Listing(row, self._label(row), source.marks, used, region_key))
+
+    def _check_reference(self, row: Row) -> None:
+        if (opening := self._cohort.reference_row(row)) is None:
+            if any(other.columns.get("reference") for other in self._cohort.rows):
+                raise InputError("it has no reference, but other rows have. Calibrate all of them, or none.")
+            return
+        key = repr(sorted(opening.columns.items()))
+        if key not in self._opened_references:
+            reference = CachedRecording(self._cohort, opening, Cache(self._cohort.folder))
+            require_computable(reference.whole, ["spectral"])
+            reference.close()
+            self._opened_references[key] = reference
+        self._references[row.number] = self._opened_references[key]
 
     def _frames_of(self, row: Row, whole: Recording) -> Recording:
         """As many as the recipe could take."""

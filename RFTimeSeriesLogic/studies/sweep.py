@@ -62,11 +62,16 @@ def sweep(
         base, lengths = replace(base, frames=_of_length(base, lengths[0])), ()
     if first_frames and base.frames.count is None:
         raise InputError("Series that start later would also be shorter. Give one length for all of them.")
-    studies = [
+    studies: list[tuple[str, float | str, Cohort, Recipe]] = [
         *(("frames", length, cohort, replace(base, frames=_of_length(base, length))) for length in lengths),
         *(("first frame", n, cohort, replace(base, frames=replace(base.frames, first=n))) for n in first_frames),
         *(
-            ("cell size (mm)", mm, cohort, replace(base, features=replace(base.features, cell_mm=mm)))
+            (
+                "cell size (mm)",
+                mm,
+                cohort,
+                replace(base, features=replace(base.features, cell_mm=mm, cell_samples=None, cell_lines=None)),
+            )
             for mm in cell_sizes_mm
         ),
         *((column, value, part, base) for column in columns for value, part in _parts(cohort, column)),

@@ -13,6 +13,7 @@ from RFTimeSeriesLib.scene.nodes import Node, remove_node
 from RFTimeSeriesLib.scene.settings import LIKELIHOOD
 from RFTimeSeriesLib.scene.workspace import Workspace
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.features import SET_MODULES
 
 _COLUMNS = {
     "percent_positive": ("Positive", "{:.0f}%"),
@@ -30,11 +31,30 @@ class MapsSection(Section):
         choosing = row(self._model, self.button("Load...", "loadModel", self._browse))
         choosing.layout().setStretch(0, 1)
         self.form.addRow("Model", choosing)
-        frames, form = group("Frames", "frames")
+        self._set = qt.QComboBox()
+        self._set.objectName, self._set.toolTip = "featureSet", "A model uses its own"
+        # Radiomics describe a whole region. Its maps are those of "parametric".
+        self._set.addItems([name for name in SET_MODULES if name != "radiomics"])
+        self.on(
+            self._set,
+            "activated(int)",
+            lambda index: self.settings.update(feature_set=self._set.itemText(index), feature_options=""),
+        )
+        self.form.addRow("Features", self._set)
+        frames, form = group("Frames and options", "frames")
         self._count = self.number("frame_count", 0, 100_000, 1)
         self._count.specialValueText, self._count.toolTip = "all", "A model uses its own number"
         form.addRow("First", self.number("first_frame", 0, 100_000, 1))
         form.addRow("How many", self._count)
+        self._options = qt.QLineEdit()
+        self._options.objectName, self._options.placeholderText = "featureOptions", "name=value"
+        self.on(self._options, "editingFinished()", lambda: self.settings.update(feature_options=self._options.text))
+        form.addRow("Options", self._options)
+        nothing = "None: spectra are not calibrated"
+        self._reference = self.node_box(
+            "reference", "vtkMRMLSequenceNode", nothing, lambda node: self.settings.update(reference=node)
+        )
+        form.addRow("Reference", self._reference)
         self._compute = self.button("Compute", "compute", self._start, "From then on, results follow their regions")
         self._cautions = label("cautions")
         for widget in (frames, self._compute, self.trouble):
@@ -67,9 +87,14 @@ class MapsSection(Section):
     def show(self) -> str:
         workspace, choices = self.workspace, self.workspace.choices()
         self._model.setCurrentNode(self.settings.model)
-        self._count.enabled = workspace.model is None
+        self._count.enabled = self._set.enabled = self._options.enabled = workspace.model is None
+        self._set.currentIndex = self._set.findText(self.settings.feature_set)
+        self._reference.setCurrentNode(self.settings.reference)
+        if not self._options.focus:
+            self._options.text = self.settings.feature_options
         self._compute.enabled = workspace.case is not None
-        self._results.visible = bool(choices)
+        self._results.visible = any(outcome.result for outcome in workspace.outcomes)
+        self._shown.enabled = bool(choices)
         if choices != [self._shown.itemText(index) for index in range(self._shown.count)]:
             self._shown.clear()
             self._shown.addItems(choices)

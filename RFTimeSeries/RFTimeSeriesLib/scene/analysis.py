@@ -3,17 +3,22 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from RFTimeSeriesLib.scene import sequences
 from RFTimeSeriesLib.scene.case import Case
 from RFTimeSeriesLib.scene.marks import Mark, regions_of
 from RFTimeSeriesLib.scene.settings import Settings
-from RFTimeSeriesLogic.core.cells import Cells, tile
+from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.placement import Placement
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.table import FeatureTable
+from RFTimeSeriesLogic.features.feature_set import Options, parse_options
 from RFTimeSeriesLogic.mapping.likelihood import LikelihoodMap, map_cells
-from RFTimeSeriesLogic.pipeline.extraction import DEFAULT_SETS, features_of_cells
+from RFTimeSeriesLogic.pipeline.extraction import features_of_cells, takes_reference
 from RFTimeSeriesLogic.pipeline.model import Model
+from RFTimeSeriesLogic.pipeline.recipe_features import FeaturesSection
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +28,13 @@ class Result:
     recording: Recording
     features: FeatureTable
     likelihood: LikelihoodMap | None = None
+
+    @property
+    def has_maps(self) -> bool:
+        return self.features.unit == "cell"
+
+    def cell_status(self, cells: Cells) -> np.ndarray:
+        return np.resize((self.likelihood or self.features).status, len(cells))
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +49,12 @@ class Outcome:
 
 
 def preview(case: Case, model: Model | None, settings: Settings) -> list[Outcome]:
-    cell_mm = settings.cell_mm if model is None else model.recipe.features.cell_mm
+    section = FeaturesSection(cell_mm=settings.cell_mm) if model is None else model.recipe.features
     outcomes = []
     for mark in regions_of(case.bmode):
         try:
             placement = mark.place(case, settings)
-            outcomes.append(Outcome(mark, "", placement, tile(placement.region, case.recording.geometry, cell_mm)))
+            outcomes.append(Outcome(mark, "", placement, section.tile(placement.region, case.recording.geometry)))
         except InputError as error:
             outcomes.append(Outcome(mark, str(error)))
     return outcomes
@@ -62,18 +74,34 @@ class Analysis:
         else:
             recording = model.admit(case.recording, slice(first, None))
         known, self._results = self._results, {}
+        sets = (settings.feature_set,) if model is None else model.recipe.features.sets
+        calibrating = settings.reference if takes_reference(sets) else None
+        if calibrating is not None and not sequences.is_ours(calibrating):
+            raise InputError(
+                f"The reference {calibrating.GetName()} is not loaded as RF. Pick it under Recording first."
+            )
+        reference = calibrating and Recording.from_capture(sequences.capture_of(calibrating))
+        inputs = (
+            case,
+            model,
+            recording.frames,
+            sets,
+            settings.feature_options,
+            calibrating and sequences.signature(calibrating),
+        )
 
         def with_result(outcome: Outcome) -> Outcome:
             cells, placement = outcome.cells, outcome.placement
             if cells is None or placement is None:
                 return outcome
-            key = (case, model, recording.frames, cells.grid, cells.row.tobytes(), cells.column.tobytes())
+            key = (*inputs, cells.grid, cells.row.tobytes(), cells.column.tobytes())
             if key in known:
                 self._results[key] = known[key]
             elif model is None:
-                self._results[key] = Result(recording, features_of_cells(recording, cells, DEFAULT_SETS))
+                options = Options(parse_options(settings.feature_options.replace(",", " ").split()), reference)
+                self._results[key] = Result(recording, features_of_cells(recording, cells, sets, options))
             else:
-                mapped = map_cells(recording, model, placement.region, cells)
+                mapped = map_cells(recording, model, placement.region, cells, reference)
                 self._results[key] = Result(recording, mapped.features, mapped)
             return replace(outcome, result=self._results[key])
 

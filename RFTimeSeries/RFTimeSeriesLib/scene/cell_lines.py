@@ -47,5 +47,4 @@ def _line_ends(outcome: Outcome) -> np.ndarray:
     corners, result = outcome.cells.footprints, outcome.result
     if result is None:
         return corners[:, _SIDES].reshape(-1, 2)
-    status = (result.likelihood or result.features).status
-    return corners[status != 0][:, _DIAGONALS].reshape(-1, 2)
+    return corners[result.cell_status(outcome.cells) != 0][:, _DIAGONALS].reshape(-1, 2)

@@ -37,8 +37,8 @@ def update_cell_plots(settings: Settings, case: Case | None, outcomes: Sequence[
     time, frequency = ("time (s)", "frequency (Hz)") if timed else ("frame", "cycles per frame")
     _plot(settings, SERIES, f"Middle series of the cell at {place}", {time: shown.times, "RF": shown.series})
     _plot(settings, SPECTRUM, "Cell spectrum", {frequency: shown.frequencies, "power (dB)": shown.spectrum_db})
-    mapped = outcome.result.likelihood
-    status = Status((mapped or outcome.result.features).status[cell])
+    mapped = outcome.result.likelihood if outcome.result.has_maps else None
+    status = Status(outcome.result.cell_status(outcome.cells)[cell])
     if status != Status.OK:
         return f"Cell at {place}: no estimate ({status.word.replace('_', ' ')})."
     return f"Cell at {place}" + (f": likelihood {mapped.likelihood[cell]:.2f}." if mapped else ".")

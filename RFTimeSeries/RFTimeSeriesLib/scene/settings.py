@@ -46,6 +46,8 @@ class Settings:
 
     sequence = _Reference()
     model = _Reference()
+    # The sequence of a glass plate or phantom, for calibrated spectra.
+    reference = _Reference()
     # The point whose cell is plotted.
     probe = _Reference()
 
@@ -59,6 +61,9 @@ class Settings:
     first_frame = _Parameter(0)
     # For features without a model, which has its own. 0 frames means all.
     frame_count = _Parameter(0)
+    feature_set = _Parameter("temporal")
+    # Such as "band_low_mhz=2 band_high_mhz=8".
+    feature_options = _Parameter("")
     cell_mm = _Parameter(1.0)
     needle_length_mm = _Parameter(NEEDLE_LENGTH_MM)
     needle_width_mm = _Parameter(NEEDLE_WIDTH_MM)

@@ -60,8 +60,8 @@ def _row(outcome: Outcome) -> dict[str, Any]:
     row: dict[str, Any] = {"region": outcome.mark.name, "note": outcome.problem}
     if outcome.cells is not None and outcome.placement is not None:
         row |= {"cells": len(outcome.cells), "off_plane_mm": round(outcome.placement.off_plane_mm, 2)}
-    if (result := outcome.result) is not None:
-        row["cells_without_estimate"] = (~result.features.usable).sum()
+    if (result := outcome.result) is not None and outcome.cells is not None:
+        row["cells_without_estimate"] = np.count_nonzero(result.cell_status(outcome.cells))
         if result.likelihood is not None:
             row |= result.likelihood.summary() | {"note": " ".join(result.likelihood.cautions())}
     return row

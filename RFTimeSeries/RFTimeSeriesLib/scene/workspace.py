@@ -122,13 +122,14 @@ class Workspace:
 
     def choices(self) -> list[str]:
         """What `settings.shown` can be."""
-        result = next((outcome.result for outcome in self.outcomes if outcome.result), None)
+        result = next((outcome.result for outcome in self.outcomes if outcome.result and outcome.result.has_maps), None)
         return [*([LIKELIHOOD, LABELS] if result.likelihood else []), *result.features.columns] if result else []
 
     def cautions(self) -> list[str]:
         """What a reader of the results must know, in words."""
         results = [outcome.result for outcome in self.outcomes if outcome.result]
         lines = [line for result in results if result.likelihood for line in result.likelihood.cautions()]
+        lines += [note for result in results for note in result.features.notes]
         reasons = {
             int(code) for result in results for code in set((result.likelihood or result.features).status) if code
         }
@@ -188,7 +189,7 @@ class Workspace:
             else:
                 self._analysis = Analysis()
         if (choices := self.choices()) and settings.shown not in choices:
-            settings.shown = _FIRST_FEATURE_SHOWN if self.model is None else LIKELIHOOD
+            settings.shown = next(each for each in (LIKELIHOOD, _FIRST_FEATURE_SHOWN, *choices) if each in choices)
 
     def _update_model(self) -> None:
         node = self.settings.model
@@ -233,7 +234,7 @@ class Workspace:
         drawn = [*segmentations, *(mark.node for mark in marks), *(mark.target for mark in marks), settings.probe]
         recorded = [settings.sequence, *sequences.frame_nodes(settings.sequence)] if settings.sequence else []
         shown = [self.case and self.case.bmode, *self._result_nodes()]
-        self._node_watch.only([settings.node, settings.model, *recorded, *drawn, *shown])
+        self._node_watch.only([settings.node, settings.model, settings.reference, *recorded, *drawn, *shown])
         self._browser_watch.only([self.case and self.case.browser])
 
     def _changed(self) -> None:

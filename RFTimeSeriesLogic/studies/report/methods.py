@@ -94,7 +94,7 @@ def _data(trial: Trial, record: dict[str, Any]) -> list[str]:
     taken = f" at {frames.rate_hz:g} Hz" if frames.rate_hz else ""
     taken += f", after skipping {frames.first}" if frames.first else ""
     named = f" ({listed(features.columns)})" if len(features.columns) <= _MOST_NAMED_FEATURES else ""
-    cells = f", which were tiled into {record['cells']:,} cells of {in_words(features.cell_mm)} mm" * (unit == "cell")
+    cells = f", which were tiled into {record['cells']:,} cells of {features.cell_in_words()}" * (unit == "cell")
     return [
         f"We analysed {counted(recordings, 'RF time series recording')} from {counted(record['patients'], 'patient')}, "
         f"with {counted(len(labels), 'labelled region')} ({classes}){cells}.",

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS
-from RFTimeSeriesLogic.core.cells import Cells, tile
+from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress
 from RFTimeSeriesLogic.core.threads import each_in_threads
@@ -38,13 +38,15 @@ def save_region_maps(evaluation: Evaluation, folder: Path, progress: Progress) -
         recording = cohort.recording(regions[indices[0]].row)
         for index in indices:
             region = cohort.region(regions[index].row, recording)
-            cells = tile(region, recording.geometry, trial.recipe.features.cell_mm)
+            cells = trial.recipe.features.tile(region, recording.geometry)
             own = table["region"] == index
             if table.unit == "cell" and not _same_places(cells, table["x_mm"][own], table["z_mm"][own]):
                 raise InputError(f"{recording.source} or its region changed during the study. Run the study again.")
             values = np.broadcast_to(likelihood[own], len(cells))
-            image = cells.image(values.astype(np.float32), np.nan)
-            write_volume(folder / f"{stems[index]}.nrrd", image, recording.pose, {"Cautions": said} if said else {})
+            # A region's single score tints its picture, but is no map.
+            if table.unit == "cell":
+                image = cells.image(values.astype(np.float32), np.nan)
+                write_volume(folder / f"{stems[index]}.nrrd", image, recording.pose, {"Cautions": said} if said else {})
             picture = thumbnail(recording, region, cells, values, side_px=_SIDE_PX, close_up=True)
             picture.save(folder / f"{stems[index]}.png", compress_level=3)
 
@@ -53,6 +55,7 @@ def save_region_maps(evaluation: Evaluation, folder: Path, progress: Progress) -
     return {
         name: [f"{stems[index]}.{suffix}" if index in stems else "" for index in range(len(regions))]
         for name, suffix in {"likelihood_map": "nrrd", "picture": "png"}.items()
+        if table.unit == "cell" or suffix == "png"
     }
 
 
