@@ -38,14 +38,13 @@ def parametric_features(recording: Recording, cells: Cells, options: Options) ->
     lost = 2 * kept.min(1) < counts
     status = np.where(counts == 0, Status.OUTSIDE_IMAGE, Status.OK).astype(np.uint8)
     if lost.any():
-        # With no silence in or near the cell and no end of a line, only clipping takes values away.
         echoes = frame_echoes(recording, lines)
-        past_the_end = 2 * cell_sums(~segments_fit(np.ones_like(echoes.heard))) > counts
-        silent = cell_sums(~segments_fit(echoes.heard | echoes.clipped)) > 0
+        inside = segments_fit(np.ones_like(echoes.heard))
+        past_the_end = 2 * cell_sums(inside) < counts
+        silent = cell_sums(inside & ~segments_fit(echoes.heard | echoes.clipped)) > 0
         clipped = echoes.clipped.any() & ~silent
-        status[lost] = np.select([past_the_end, clipped], [Status.OUTSIDE_IMAGE, Status.CLIPPED], Status.NO_SIGNAL)[
-            lost
-        ]
+        reason = np.select([past_the_end, clipped], [Status.OUTSIDE_IMAGE, Status.CLIPPED], Status.NO_SIGNAL)
+        status[lost] = reason[lost]
     means = np.where(status[:, None] == Status.OK, sums / np.maximum(kept, 1), np.nan)
     geometry = recording.geometry
     widest = geometry.line_spacing_mm(geometry.line_and_range(cells.centres[counts > 0])[1]).max()

@@ -42,6 +42,10 @@ class Tile:
             out[:, column : column + length] = samples[ALL, line : line + 1, first : first + length][:, 0]
             column += length
 
+    def positions(self, line_length: int) -> np.ndarray:
+        """`line * line_length + sample` of each column, which rises."""
+        return np.concatenate([line * line_length + first + np.arange(size) for line, first, size in self.stretches])
+
     def sum_runs(self, values: np.ndarray) -> np.ndarray:
         """(rows, runs) sums of (rows, columns) values. Columns must go on past the tile's width by at least one."""
         return np.add.reduceat(values[:, : self.bounds.max() + 1], self.bounds, axis=1)[:, ::2]

@@ -1,6 +1,7 @@
-"""The nine `temporal` features of each cell. `docs/methods.md` gives their definitions."""
+"""The nine `temporal` features of each cell. `docs/features/temporal.md` gives their definitions."""
 
 import threading
+from collections.abc import Callable
 
 import numpy as np
 
@@ -19,15 +20,20 @@ COLUMNS = (
     *(f"band_{band + 1}" for band in range(BANDS)),
     *("intercept", "slope", "higuchi_fd", "mean_central_frequency", "wavelet"),
 )
+# From a tile, its `(frame, series)` and which of them are kept, to (rows, runs) sums. Threads call it.
+MoreSums = Callable[[Tile, np.ndarray, np.ndarray], np.ndarray]
 
 
 def temporal_features(recording: Recording, cells: Cells, options: Options) -> FeatureTable:
-    sums = _cell_sums(recording, cells)
+    return temporal_table(cell_sums(recording, cells), cells, len(recording.frames))
+
+
+def temporal_table(sums: np.ndarray, cells: Cells, frames: int) -> FeatureTable:
+    """The nine columns from the kernel's rows of `cell_sums`."""
     status = _status(sums, cells.sample_counts)
     usable = status == Status.OK
     sums = sums[usable]
     spectrum = _normalised(sums[:, kernel.SPECTRUM :])
-    frames = len(recording.frames)
     frequency = frequencies(frames)
 
     # Whole numbers, so that a bin on a band's edge falls on the right side of it.
@@ -48,13 +54,16 @@ def temporal_features(recording: Recording, cells: Cells, options: Options) -> F
 
 def cell_spectra(recording: Recording, cells: Cells) -> np.ndarray:
     """(cells, bins): each cell's mean power spectrum over time, scaled to a mean of 1; NaN where it has no value."""
-    sums = _cell_sums(recording, cells)
-    usable = _status(sums, cells.sample_counts) == Status.OK
-    return _normalised(np.where(usable[:, None], sums[:, kernel.SPECTRUM :], np.nan))
+    return spectra_and_status(cell_sums(recording, cells), cells)[0]
 
 
-def _cell_sums(recording: Recording, cells: Cells) -> np.ndarray:
-    """(cells, the kernel's rows)."""
+def spectra_and_status(sums: np.ndarray, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+    status = _status(sums, cells.sample_counts)
+    return _normalised(np.where(status[:, None] == Status.OK, sums[:, kernel.SPECTRUM :], np.nan)), status
+
+
+def cell_sums(recording: Recording, cells: Cells, more: MoreSums | None = None) -> np.ndarray:
+    """(cells, the kernel's rows and then those of `more`)."""
     frames, _, line_length = recording.shape
     samples, limits = recording.samples, recording.converter_limits
     width = kernel.tile_width(frames, int(cells.sample_counts.sum()))
@@ -64,12 +73,14 @@ def _cell_sums(recording: Recording, cells: Cells) -> np.ndarray:
     def tile_sums(tile: Tile) -> np.ndarray:
         if not hasattr(scratch, "kernel"):
             scratch.kernel = kernel.TemporalKernel(samples, limits, width)
-        return scratch.kernel.sums(tile)
+        sums = scratch.kernel.sums(tile)
+        return sums if more is None else np.vstack([sums, more(tile, *scratch.kernel.last_series(tile))])
 
     # Added in the tiles' order, so that the result does not depend on the threads.
-    sums = np.zeros((len(cells), kernel.SPECTRUM + frames // 2 + 1))
+    of_tiles = map_in_threads(tile_sums, tiles)
+    sums = np.zeros((len(cells), len(of_tiles[0]) if tiles else kernel.SPECTRUM + frames // 2 + 1))
     rows = np.arange(sums.shape[1])
-    for tile, run_sums in zip(tiles, map_in_threads(tile_sums, tiles), strict=True):
+    for tile, run_sums in zip(tiles, of_tiles, strict=True):
         np.add.at(sums.reshape(-1), (tile.cell * len(rows) + rows[:, None]).ravel(), run_sums.ravel())
     return sums
 

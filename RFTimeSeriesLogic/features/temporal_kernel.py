@@ -74,6 +74,10 @@ class TemporalKernel:
         sums[SPECTRUM:] = sums[SPECTRUM:] / found.scale / found.scale
         return sums
 
+    def last_series(self, tile: Tile) -> tuple[np.ndarray, np.ndarray]:
+        """After `sums`: the tile's `(frame, series)`, shifted and scaled, and which of them were kept."""
+        return self._tile[:, : tile.width], self._values[KEPT, : tile.width] > 0
+
     def _run_block(self, columns: slice) -> None:
         series, larger, sums, head = self._series, self._larger, self._block_sums, _wavelet_head()
         series[...] = self._tile[:, columns]

@@ -4,6 +4,8 @@ Cut an axis into blocks as long as the window: every window is then the tail of 
 Nothing is subtracted, so a bright echo does not drown the faint ones behind it, as it would in a running sum.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 
@@ -25,7 +27,7 @@ def window_sums(values: np.ndarray, line_reach: np.ndarray, sample_reach: int) -
     """Sums of `(line, sample)` values about each one. `line_reach` is `(sample,)`, since lines may fan out."""
     sums = sliding_sums(values, sample_reach, sample_reach)
     edges = [0, *(np.flatnonzero(np.diff(line_reach)) + 1), len(line_reach)]
-    for first, last in zip(edges, edges[1:], strict=False):
+    for first, last in pairwise(edges):
         if reach := int(line_reach[first]):
             sums[:, first:last] = sliding_sums(sums[:, first:last].T, reach, reach).T
     return sums
