@@ -1,0 +1,125 @@
+"""The 1050 `radiomics` features of a region. `docs/features/textures.md` gives their definitions."""
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.table import FeatureTable
+from RFTimeSeriesLogic.core.threads import map_in_threads
+from RFTimeSeriesLogic.features.feature_set import FeatureSet, Options
+from RFTimeSeriesLogic.features.parametric_maps import OPTIONS, measure, parametric_maps
+from RFTimeSeriesLogic.features.textures.cell_status import cell_status, first_frame
+from RFTimeSeriesLogic.features.textures.cooccurrence import cooccurrence_features
+from RFTimeSeriesLogic.features.textures.histogram import histogram_features, intensity_statistics
+from RFTimeSeriesLogic.features.textures.levels import grey_levels
+from RFTimeSeriesLogic.features.textures.neighbourhoods import grey_tone_features
+from RFTimeSeriesLogic.features.textures.runs import run_length_features
+from RFTimeSeriesLogic.features.textures.zones import size_zone_features
+
+GREY_LEVELS = 32
+# The first letter is the filter across the lines, the second that along them.
+BANDS = ("original", "ll", "lh", "hl", "hh")
+_FAMILIES = {
+    "stat": "mean var skew kurt median min p10 p90 max iqr range mad energy rms",
+    "ih": "entropy uniformity",
+    "cm": "joint_max joint_avg joint_var joint_entr diff_avg diff_var diff_entr sum_avg sum_var sum_entr energy "
+    "contrast inv_diff inv_diff_norm inv_diff_mom inv_diff_mom_norm inv_var corr auto_corr clust_shade clust_prom "
+    "info_corr1 info_corr2",
+    "rlm": "sre lre lgre hgre srlge srhge lrlge lrhge glnu rlnu r_perc gl_var rl_var",
+    "szm": "sze lze lgze hgze szlge szhge lzlge lzhge glnu zsnu z_perc gl_var zs_var",
+    "ngt": "coarseness contrast busyness complexity strength",
+}
+TAGS = tuple(f"{family}_{name}" for family, names in _FAMILIES.items() for name in names.split())
+_FILTER_REACH = 3
+# Batches of this many pixels stay in the processor's cache.
+_BATCH_PIXELS = 100_000
+
+
+def radiomics_features(recording: Recording, cells: Cells, options: Options) -> FeatureTable:
+    statuses = cell_status(first_frame(recording), recording.converter_limits, cells)
+    usable = statuses == Status.OK
+    lines, samples, inside = _union(cells, usable, recording.shape[1:])
+    maps = parametric_maps(recording, options, lines, samples)
+    columns = tuple(f"{name}_{band}_{tag}" for name in maps for band in BANDS for tag in TAGS)
+    values, status = np.full(len(columns), np.nan), int(Status.NO_SIGNAL)
+    if 2 * usable.sum() < len(cells):
+        status = int(np.bincount(statuses[~usable]).argmax())
+    elif np.isfinite(found := map_features(np.array(list(maps.values())), inside)).all():
+        values, status = found.ravel(), int(Status.OK)
+    notes = ("With one line, the radiomics sub-bands hl and hh are flat.",) if recording.shape[1] == 1 else ()
+    return FeatureTable("region", columns, values[None], np.array([status], np.uint8), notes=notes)
+
+
+def map_features(maps: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """(map, band, tag) of (map, line, sample) values, over the samples that `inside` marks.
+
+    All are NaN if a sub-band is undefined in more than half of those samples.
+    """
+    lines, samples = (slice(at.min(), at.max() + 1) for at in map(np.flatnonzero, (inside.any(1), inside.any(0))))
+    inside = inside[lines, samples]
+    images = sub_bands(maps)[..., lines, samples].reshape(-1, *inside.shape)
+    np.copyto(images, np.nan, where=~inside)
+    if any(2 * np.count_nonzero(np.isnan(image) & inside) > np.count_nonzero(inside) for image in images):
+        return np.full((len(maps), len(BANDS), len(TAGS)), np.nan)
+    batches = np.array_split(images, min(len(images), -(-images.size // _BATCH_PIXELS)))
+    return np.concatenate(map_in_threads(_image_features, batches)).reshape(len(maps), len(BANDS), len(TAGS))
+
+
+def sub_bands(maps: np.ndarray) -> np.ndarray:
+    """(map, band, line, sample): each map and one level of its undecimated `coif1` transform, mirrored at the edges."""
+    import pywt
+    from scipy import ndimage
+
+    wavelet = pywt.Wavelet("coif1")
+    filters = (wavelet.dec_lo, wavelet.dec_hi)
+    bands = np.empty((len(maps), len(BANDS), *maps.shape[1:]))
+    bands[:, 0] = maps
+    for first, across in enumerate(filters):
+        half_done = ndimage.convolve1d(bands[:, 0], across, axis=1)
+        if first and maps.shape[1] == 1:
+            # What is left of a single line is rounding error, which grey levels would stretch into a texture.
+            half_done *= 0
+        for second, along in enumerate(filters):
+            ndimage.convolve1d(half_done, along, axis=2, output=bands[:, 1 + 2 * first + second])
+    return bands
+
+
+def _image_features(images: np.ndarray) -> np.ndarray:
+    levels = grey_levels(images, GREY_LEVELS)
+    found = intensity_statistics(images)
+    for family in (
+        histogram_features,
+        cooccurrence_features,
+        run_length_features,
+        size_zone_features,
+        grey_tone_features,
+    ):
+        found |= family(levels, GREY_LEVELS)
+    return np.column_stack([found[tag] for tag in TAGS])
+
+
+def _union(cells: Cells, usable: np.ndarray, shape: tuple[int, ...]) -> tuple[slice, slice, np.ndarray]:
+    """A block of the frame with room for the filters around the cells, and which of its samples the usable hold."""
+    runs = cells.runs
+    lines, samples = (
+        slice(max(int(first) - _FILTER_REACH, 0), min(int(stop) + _FILTER_REACH, size))
+        for first, stop, size in zip(
+            (runs.line.min(), runs.start.min()), (runs.line.max() + 1, runs.stop.max()), shape, strict=True
+        )
+    )
+    kept = usable[runs.cell]
+    edges = np.zeros((lines.stop - lines.start, samples.stop - samples.start + 1), np.int32)
+    for at, change in ((runs.start, 1), (runs.stop, -1)):
+        np.add.at(edges, (runs.line[kept] - lines.start, at[kept] - samples.start), change)
+    return lines, samples, edges.cumsum(1)[:, :-1] > 0
+
+
+FEATURE_SET = FeatureSet(
+    unit="region",
+    compute=radiomics_features,
+    fewest_frames=1,
+    depends_on=("sampling_frequency_mhz", "center_frequency_mhz"),
+    options=OPTIONS,
+    measure=measure,
+)

@@ -1,0 +1,43 @@
+"""Grey levels, and the layout in which a neighbour is a fixed step away."""
+
+import numpy as np
+
+Features = dict[str, np.ndarray]
+
+# (rows, columns) to the neighbour at each angle, which turns from the columns' axis towards the rows'.
+DIRECTIONS = {0: (0, 1), 45: (1, 1), 90: (1, 0), 135: (1, -1)}
+
+
+def grey_levels(images: np.ndarray, count: int) -> np.ndarray:
+    """`count` equal bins, at most 255, from each image's least value to its greatest. A flat image is all 1."""
+    least = np.fmin.reduce(images, (1, 2), keepdims=True)
+    scaled = np.subtract(images, least, dtype=float)
+    span = np.fmax.reduce(scaled, (1, 2), keepdims=True)
+    scaled *= count
+    scaled /= np.where(span > 0, span, 1)
+    np.clip(scaled, 0, count - 1, out=scaled)
+    scaled[np.isnan(scaled)] = -1
+    return (scaled.astype(np.int16) + 1).astype(np.uint8)
+
+
+def bordered(levels: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    """(image, pixel) with zeros after each row and each image, and the step to the neighbour in each direction."""
+    images, rows, columns = levels.shape
+    flat = np.zeros((images, rows + 2, columns + 1), np.uint8)
+    flat[:, :rows, :columns] = levels
+    return flat.reshape(images, -1), [down * (columns + 1) + across for down, across in DIRECTIONS.values()]
+
+
+def tally(codes: np.ndarray, size: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """(image, size): how often each code from 0 occurs in each image, or the sum of its weights."""
+    each = [None] * len(codes) if weights is None else weights.reshape(len(codes), -1)
+    return np.array([np.bincount(own.ravel(), weight, size) for own, weight in zip(codes, each, strict=True)])
+
+
+def ratio(above: np.ndarray, below: np.ndarray, undefined: float = 0.0) -> np.ndarray:
+    return np.where(below != 0, above / np.where(below != 0, below, 1), undefined)
+
+
+def entropy(shares: np.ndarray) -> np.ndarray:
+    """In bits, over the last axis."""
+    return 0.0 - (shares * np.log2(np.where(shares > 0, shares, 1))).sum(-1)
