@@ -14,6 +14,7 @@ from RFTimeSeriesLogic.cli import (
     features,
     info,
     likelihood,
+    order_study,
     recipes,
     simulate,
     sweep,
@@ -32,6 +33,7 @@ COMMANDS = {
     "train": train,
     "evaluate": evaluate,
     "sweep": sweep,
+    "order-study": order_study,
     "map": likelihood,
 }
 BAD_INPUT, INTERRUPTED = 2, 130

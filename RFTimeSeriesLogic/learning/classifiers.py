@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from RFTimeSeriesLogic.learning import densities, forest, logistic, svm
+from RFTimeSeriesLogic.learning import densities, forest, hmm, logistic, svm
 from RFTimeSeriesLogic.learning.steps import MOST_TREE_DEPTH, Step
 from RFTimeSeriesLogic.learning.weighted_rows import Settings, WeightedRows
 
@@ -19,12 +19,14 @@ class Classifier:
     vote: The score that it would give to rows that it cannot tell apart, from their positive share.
     defaults: The settings that it takes, with their values where a recipe is silent. An `int` must stay whole.
     most: The highest value, for settings that have one.
+    reads_series: It takes a row's columns as steps in time. Standardising each by itself would distort them.
     """
 
     fit: Fit
     vote: Callable[[float], float]
     defaults: dict[str, float]
     most: dict[str, float] = field(default_factory=dict)
+    reads_series: bool = False
 
 
 def _each(fit: Callable[[WeightedRows, Settings, int], Step]) -> Fit:
@@ -54,4 +56,12 @@ CLASSIFIERS = {
     "logistic": Classifier(_each(logistic.fit_logistic), _log_odds, {"C": 1.0}),
     "knn": Classifier(_each(densities.fit_neighbours), float, {"neighbours": 5}),
     "qda": Classifier(_each(densities.fit_qda), _log_odds, {"shrinkage": 0.01}, {"shrinkage": 1}),
+    "hmm": Classifier(
+        _each(hmm.fit_hmm),
+        _log_odds,
+        {"states": 6, "bins": 10, "iterations": 30},
+        {"states": 32, "bins": 100, "iterations": 10_000},
+        reads_series=True,
+    ),
 }
+FEATURE_CLASSIFIERS = tuple(kind for kind, classifier in CLASSIFIERS.items() if not classifier.reads_series)

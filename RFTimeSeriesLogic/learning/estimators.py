@@ -73,6 +73,23 @@ class WeightedQuadraticDiscriminant(_StepClassifier):
         self.shrinkage = shrinkage
 
 
+class HiddenMarkovPair(_StepClassifier):
+    """Each row of X is a series. The decision function is the log-likelihood ratio of the two classes' models."""
+
+    kind = "hmm"
+
+    def __init__(self, states: int = 6, bins: int = 10, iterations: int = 30) -> None:
+        self.states = states
+        self.bins = bins
+        self.iterations = iterations
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # Differencing removes the level of a row, which is what separates the classes of scikit-learn's checks.
+        tags.classifier_tags.poor_score = True
+        return tags
+
+
 class ClusterThenClassify(_StepClassifier):
     """`kind` and `settings` are a recipe's: those of the classifier within each cluster."""
 

@@ -110,6 +110,7 @@ def _fit(
     fitted = []
     for count, alike in groupby(candidates, lambda candidate: candidate.columns):
         before = [] if learner.selection.kind == "none" else [selection_step(chosen[count])]
-        before.append(rows.after(*before).scaling())
+        if not classifier.reads_series:
+            before.append(rows.after(*before).scaling())
         fitted += [[*before, step] for step in fit(rows.after(*before), [one.settings for one in alike], seed)]
     return fitted

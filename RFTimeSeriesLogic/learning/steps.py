@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from RFTimeSeriesLogic.core.threads import map_in_threads
+from RFTimeSeriesLogic.learning.markov import Chains, log_likelihoods
 
 MOST_TREE_DEPTH = 64
 _BLOCK_ENTRIES = 2**17
@@ -156,6 +157,36 @@ def _log_odds(step: Step, values: np.ndarray) -> np.ndarray:
     return positive - negative + step.parameters["bias"]
 
 
+def binned_differences(series: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The bin of each row's first differences: how many of the inner edges it reaches."""
+    differences = np.diff(series)
+    bins = np.zeros(differences.shape, np.min_scalar_type(len(edges)))
+    # For so few edges, several times as fast as a binary search.
+    for edge in edges:
+        bins += differences >= edge
+    return bins
+
+
+def chains_of(step: Step) -> Chains:
+    """The negative and the positive model of an `hmm` step."""
+    chains, edges = Chains(*(step.arrays[name] for name in Chains._fields)), step.arrays["edges"]
+    chains.require_valid()
+    if len(chains.start) != 2 or edges.shape != (chains.emissions.shape[2] - 1,) or (np.diff(edges) < 0).any():
+        raise ValueError("the Markov models do not fit their classes or their bins")
+    return chains
+
+
+def _hmm(step: Step, values: np.ndarray) -> np.ndarray:
+    """The log-likelihood ratio of each row, read as a series."""
+    chains = chains_of(step)
+
+    def scores(rows: np.ndarray) -> np.ndarray:
+        negative, positive = log_likelihoods(chains, binned_differences(rows, step.arrays["edges"]))
+        return positive - negative
+
+    return _in_blocks(scores, values, values.shape[1])
+
+
 def nearest_centre(centres: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.argmin([np.square(values - centre).sum(1) for centre in centres], axis=0)
 
@@ -183,6 +214,7 @@ STEP_KINDS: dict[str, Callable[[Step, np.ndarray], np.ndarray]] = {
     "kernel_density": _kernel_density,
     "gaussian_density": _gaussian_density,
     "log_odds": _log_odds,
+    "hmm": _hmm,
     "clusters": _clusters,
     "platt": _platt,
 }

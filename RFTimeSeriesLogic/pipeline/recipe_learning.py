@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass, field
 from typing import Literal
 
 from RFTimeSeriesLogic.core.records import require
-from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
+from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS, FEATURE_CLASSIFIERS
 from RFTimeSeriesLogic.learning.fitting import TUNING_ROWS
 from RFTimeSeriesLogic.learning.selection import SELECTORS, Selection
 
@@ -17,7 +17,8 @@ class SelectionSection(Selection):
     def __post_init__(self) -> None:
         kinds = ("none", *SELECTORS)
         require(self.kind in kinds, f"kind is {self.kind!r}; choose from {', '.join(kinds)}")
-        require(self.judge in CLASSIFIERS, f"judge is {self.judge!r}; choose from {', '.join(CLASSIFIERS)}")
+        judges = FEATURE_CLASSIFIERS
+        require(self.judge in judges, f"judge is {self.judge!r}; choose from {', '.join(judges)}")
         require(bool(self.counts) and min(self.counts) > 0, "counts needs one or more numbers above 0")
         require(self.most_subsets > 0, "most_subsets must be 1 or more")
         require(self.kind != "none" or astuple(self) == astuple(Selection()), "these settings need a kind of selection")

@@ -20,7 +20,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from RFTimeSeriesLogic.learning import estimators
-from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
+from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS, FEATURE_CLASSIFIERS
 from RFTimeSeriesLogic.learning.clusters import fit_clustered
 from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.fitting import Learner, fit_calibrated
@@ -100,7 +100,7 @@ def test_kernel_bayes_multiplies_scikit_learns_kernel_densities():
     assert_allclose(scores("kernel-bayes", rows_of()), joint(positive) - joint(negative), atol=1e-6)
 
 
-@pytest.mark.parametrize("kind", CLASSIFIERS)
+@pytest.mark.parametrize("kind", FEATURE_CLASSIFIERS)
 def test_one_large_lesion_does_not_outvote_three_small_ones(kind):
     # Near 0 lie 300 cells of one benign lesion and 30 of three malignant ones; near 6, the classes trade places.
     region = np.repeat(np.arange(8), [300, 10, 10, 10, 10, 10, 10, 10])
@@ -127,7 +127,14 @@ def test_a_nearly_pure_cluster_votes_on_the_scale_of_the_others_classifier(kind)
 
 
 @pytest.mark.parametrize(
-    "name", ["KernelNaiveBayes", "WeightedNeighbours", "WeightedQuadraticDiscriminant", "ClusterThenClassify"]
+    "name",
+    [
+        "KernelNaiveBayes",
+        "WeightedNeighbours",
+        "WeightedQuadraticDiscriminant",
+        "ClusterThenClassify",
+        "HiddenMarkovPair",
+    ],
 )
 def test_our_estimators_pass_scikit_learns_checks(name, monkeypatch):
     # Weights equal repeated rows only where the SVM is solved to convergence.

@@ -5,7 +5,7 @@ import pytest
 
 from RFTimeSeriesLogic import InputError, load_model, load_recipe, save_model
 from RFTimeSeriesLogic.cli.main import main
-from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
+from RFTimeSeriesLogic.learning.classifiers import FEATURE_CLASSIFIERS
 from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
 from RFTimeSeriesLogic.learning.fitting import fit_calibrated
@@ -32,7 +32,7 @@ def trained(kind, clustered=False, selection="lasso"):
 @pytest.mark.parametrize(
     "choices",
     [
-        *((kind, clustered) for kind in CLASSIFIERS for clustered in (False, True)),
+        *((kind, clustered) for kind in FEATURE_CLASSIFIERS for clustered in (False, True)),
         *(("qda", False, selection) for selection in ("elimination", "out-of-bag", "subsets")),
     ],
     ids=str,

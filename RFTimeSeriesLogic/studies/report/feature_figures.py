@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
 from RFTimeSeriesLogic.mapping.pictures import COLOUR_SCALE
 from RFTimeSeriesLogic.studies.report.page import decimal
 from RFTimeSeriesLogic.studies.report.style import CLASS_COLOURS, INK, NEGATIVE, Drawing, drawing, short, styled_figure
@@ -19,7 +20,7 @@ _SURFACE_STEPS = 70
 
 def feature_boxes(trial: Trial, metrics: dict[str, Any]) -> Drawing | None:
     examples, names = trial.examples.finite(), trial.recipe.features.columns
-    if not len(examples):
+    if not len(examples) or _is_series(trial):
         return None
     shown, which = _leading(trial, metrics, _MOST_BOXES)
     present = [int(each) for each in np.unique(examples.positive)]
@@ -50,7 +51,7 @@ def feature_correlations(trial: Trial, metrics: dict[str, Any]) -> Drawing | Non
     from scipy.stats import rankdata
 
     values = trial.examples.finite().values
-    if min(values.shape) < 2:
+    if min(values.shape) < 2 or _is_series(trial):
         return None
     shown, which = _leading(trial, metrics, _MOST_NAMES)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -133,6 +134,11 @@ def decision_surface(trial: Trial, metrics: dict[str, Any]) -> Drawing | None:
             f"{_MOST_POINTS} of each class."
         )
         return drawing(figure, caption, metrics["simulated"])
+
+
+def _is_series(trial: Trial) -> bool:
+    """Single frames of a series say nothing by themselves."""
+    return CLASSIFIERS[trial.recipe.classifier.kind].reads_series
 
 
 def _leading(trial: Trial, metrics: dict[str, Any], most: int) -> tuple[np.ndarray, str]:

@@ -22,6 +22,7 @@ _KINDS = {
     "logistic": "logistic regression",
     "knn": "k nearest neighbours",
     "qda": "quadratic discriminant analysis",
+    "hmm": "a discrete hidden Markov model for each class, fitted by Baum-Welch to binned first differences",
     "elimination": "recursive feature elimination",
     "out-of-bag": "by out-of-bag permutation importance",
     "subsets": "a search over subsets of features",

@@ -46,7 +46,7 @@ def interval(ends: Sequence[float] | None, as_percent: bool = False) -> str:
 
 
 def p_value(value: float) -> str:
-    return "< 0.001" if value < 0.001 else f"{value:.3f}"
+    return "< 0.001" if value < 0.001 else decimal(value, 3)
 
 
 def data_address(content: bytes, media_type: str = "image/svg+xml") -> str:

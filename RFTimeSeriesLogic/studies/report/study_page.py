@@ -10,7 +10,7 @@ from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.learning.levels import FIXED_SPECIFICITIES
 from RFTimeSeriesLogic.mapping.pictures import COLOUR_SCALE
 from RFTimeSeriesLogic.studies.checks import SIGNIFICANCE
-from RFTimeSeriesLogic.studies.report import feature_figures, methods, result_figures
+from RFTimeSeriesLogic.studies.report import feature_figures, methods, result_figures, state_figures
 from RFTimeSeriesLogic.studies.report.choices import shown_levels
 from RFTimeSeriesLogic.studies.report.page import render_page
 from RFTimeSeriesLogic.studies.report.style import Drawing
@@ -25,6 +25,7 @@ FIGURES: dict[str, Callable[[Trial, dict[str, Any]], Drawing | None]] = {
     "feature_correlations": feature_figures.feature_correlations,
     "feature_frequency": feature_figures.feature_frequency,
     "decision_surface": feature_figures.decision_surface,
+    "hidden_states": state_figures.hidden_states,
 }
 _MOST_PICTURES_OF_A_CLASS = 24
 _MOST_LISTED = 40

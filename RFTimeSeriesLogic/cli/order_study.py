@@ -1,0 +1,41 @@
+"""Show how the accuracy of the hidden Markov models falls when a block of frames is shuffled."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from RFTimeSeriesLogic.cli import study_options
+from RFTimeSeriesLogic.cli.progress import progress_bar
+
+_RECIPE = "prostate-hmm"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    meaning = "of each of the eight shuffles (default: %(default)s)"
+    parser.add_argument("--repeats", type=study_options.count, default=100, metavar="N", help=meaning)
+    study_options.add_validation(parser)
+    study_options.add_cohort(parser)
+    parser.epilog = f"Here the default recipe is {_RECIPE}."
+
+
+def run(arguments: Namespace) -> None:
+    from RFTimeSeriesLogic.studies.cautions import SIMULATED
+    from RFTimeSeriesLogic.studies.order import order_study
+    from RFTimeSeriesLogic.studies.order_report import save_order_study
+
+    cohort = study_options.cohort_of(arguments)
+    study = order_study(
+        cohort,
+        arguments.recipe or _RECIPE,
+        repeats=arguments.repeats,
+        scheme=arguments.validation,
+        seed=arguments.seed,
+        frames=arguments.frames,
+        positive=arguments.positive,
+        progress=progress_bar,
+    )
+    print(f"Wrote {save_order_study(study, arguments.out, study_options.input_files(arguments, cohort))}")
+    for size in study.sizes:
+        print(f"{size} frames shuffled: accuracy {study.of_size(size)[:, 0].mean():.2f}")
+    if study.simulated:
+        print(SIMULATED)

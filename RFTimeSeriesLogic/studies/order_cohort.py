@@ -1,0 +1,33 @@
+"""The simulated cohort whose classes differ in order alone, as files."""
+
+from pathlib import Path
+
+from RFTimeSeriesLogic.core.geometry import Geometry
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.formats.output import staged_folder
+from RFTimeSeriesLogic.formats.recordings import write_capture
+from RFTimeSeriesLogic.formats.tables import write_columns
+from RFTimeSeriesLogic.simulation.order import simulate_order_cohort
+from RFTimeSeriesLogic.studies.simulated_files import COHORT_TABLE, require_no_real_cohort
+
+
+def write_order_cohort(
+    folder: Path | str, patients: int = 9, seed: int = 0, frames: int = 128, patches: tuple[int, int] = (4, 8)
+) -> Path:
+    """Returns the path of the table. Each region is its whole recording, so that the cells are the patches."""
+    folder, rows = Path(folder), []
+    require_no_real_cohort(folder / COHORT_TABLE)
+    with staged_folder(folder) as staged:
+        for patient, label, capture in simulate_order_cohort(patients, seed, frames, patches):
+            name, geometry = f"{patient}-{label}.seq.nrrd", Recording.from_capture(capture).geometry
+            write_capture(capture, staged / name)
+            rows.append({"patient": patient, "recording": name, "label": label, "region": patch_box(geometry)})
+        columns = {key: [row[key] for row in rows] for key in rows[0]}
+        write_columns(staged / COHORT_TABLE, columns | {"simulated": ["yes"] * len(rows)})
+    return folder / COHORT_TABLE
+
+
+def patch_box(geometry: Geometry) -> str:
+    """The region that holds every patch, as a cohort's table spells it."""
+    corners = [(-0.5, -0.5), (geometry.lines - 0.5, geometry.samples - 0.5)]
+    return "box " + " ".join(f"{mm:.6f}" for corner in corners for mm in geometry.plane_from_indices(*corner))
