@@ -58,6 +58,11 @@ class Gate:
         """The frequencies from `low_mhz` up to, and without, `high_mhz`."""
         return slice(*np.searchsorted(self.frequencies_mhz, [low_mhz - 1e-9, high_mhz - 1e-9]).tolist())
 
+    def shares(self, low_mhz: float, high_mhz: float) -> np.ndarray:
+        """How much of each frequency's bin lies in a band, so that the band is the same at any sampling frequency."""
+        mhz = self.frequencies_mhz
+        return np.asarray(np.clip(np.minimum(mhz - low_mhz, high_mhz - mhz) / mhz[0] + 0.5, 0, 1))
+
     def power(self, segments: np.ndarray) -> np.ndarray:
         """`(segment, frequency)` one-sided power for each MHz, of `(segment, sample)` RF."""
         from scipy.fft import rfft
@@ -182,9 +187,16 @@ def weighted_sums(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.asarray(np.einsum("sk,vk->sv", values, weights))
 
 
-def line_fit(x: np.ndarray) -> np.ndarray:
-    """`(2, len(x))` weights that give the intercept and the slope of a least-squares line."""
-    return np.linalg.pinv(np.vander(x, 2, increasing=True))
+def level_sums(power: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`(segment, value)` sums of speckle's level in decibels, with `(value, frequency)` weights."""
+    used = weights.any(0)
+    return weighted_sums(decibels(power[:, used]) + SPECKLE_DB, weights[:, used])
+
+
+def line_fit(x: np.ndarray, shares: np.ndarray | float = 1.0) -> np.ndarray:
+    """`(2, len(x))` weights that give the intercept and the slope of a line, by least squares weighted by `shares`."""
+    root = np.sqrt(shares)
+    return np.asarray(np.linalg.pinv((np.vander(x, 2, increasing=True).T * root).T) * root)
 
 
 def _sampling_mhz(recording: Recording) -> float:

@@ -1,12 +1,13 @@
 """Attenuation by the reference-phantom method: how fast the echoes fade with depth, beside the phantom's."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.features.depth_spectra import SPECKLE_DB, EchoFrame, Gate, decibels, weighted_sums
+from RFTimeSeriesLogic.features.depth_spectra import EchoFrame, Gate, level_sums
 from RFTimeSeriesLogic.features.reference_spectra import PhantomSpectra, range_mm
 
 _FEWEST_ROWS = 3
@@ -31,15 +32,12 @@ class ExcessAttenuation:
 
 
 def excess_attenuation(
-    recording: Recording, lines: np.ndarray, phantom: PhantomSpectra, gate: Gate, band: slice, window_mm: float
+    recording: Recording, lines: np.ndarray, phantom: PhantomSpectra, gate: Gate, shares: np.ndarray, window_mm: float
 ) -> ExcessAttenuation:
     """Along `lines`, which are sorted. The calibrated spectrum falls by `2 excess f z` dB; this is its best fit."""
     mhz = gate.frequencies_mhz
-    per_mhz = np.zeros((1, len(mhz)))
-    per_mhz[0, band] = mhz[band] / np.sum(mhz[band] ** 2)
-    starts, level, usable = EchoFrame.of(recording).describe_rows(
-        gate, lines, lambda power: weighted_sums(decibels(power[:, band]) + SPECKLE_DB, per_mhz[:, band])
-    )
+    per_mhz = (shares * mhz)[None] / np.sum(shares * mhz**2)
+    starts, level, usable = EchoFrame.of(recording).describe_rows(gate, lines, partial(level_sums, weights=per_mhz))
     start_mm = range_mm(recording, starts)
     of_phantom = phantom.at(start_mm, per_mhz)[:, 0]
     covered = np.flatnonzero(np.isfinite(of_phantom))

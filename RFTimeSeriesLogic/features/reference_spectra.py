@@ -78,7 +78,8 @@ def phantom_spectra(reference: Recording, gate: Gate) -> PhantomSpectra:
     """The mean over lines and frames at each depth. A depth where most live lines are lost has no value."""
     if reference.geometry.samples < gate.length:
         raise InputError(f"{reference.source}: the phantom is shallower than one cell. Record it to the same depth.")
-    sums, counts, lines = [], [], 0
+    sums: list[np.ndarray] = []
+    counts, lines = [], 0
     for index in _frames(reference):
         frame = EchoFrame.of(reference, index)
         if not sums and np.median(_strongest_echoes(reference, frame)[1]) > _MOST_OF_A_PHANTOM:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -11,16 +12,14 @@ from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.features.depth_spectra import (
-    SPECKLE_DB,
     EchoFrame,
     Gate,
     cell_gate,
     cell_means,
-    decibels,
+    level_sums,
     line_fit,
     recorded_band_mhz,
     segment_starts,
-    weighted_sums,
 )
 from RFTimeSeriesLogic.features.echo_band import band_of, measured_band, measuring_gate
 from RFTimeSeriesLogic.features.feature_set import FeatureSet, Options
@@ -38,7 +37,6 @@ LOW, HIGH, IS_PLATE = "band_low_mhz", "band_high_mhz", "reference_is_plate"
 ATTENUATION, BACKSCATTER = "phantom_attenuation_db_cm_mhz", "phantom_backscatter_per_cm_sr"
 WINDOW, PATH = "attenuation_window_mm", "path_attenuation_db_cm_mhz"
 _WINDOW_MM = 10.0
-_FEWEST_BINS = 3
 _NEEDS = {WINDOW: (ATTENUATION,), PATH: (BACKSCATTER,), BACKSCATTER: (ATTENUATION, LOW, HIGH)}
 
 
@@ -46,13 +44,10 @@ def spectral_features(recording: Recording, cells: Cells, options: Options) -> F
     _require_consistent(recording, options)
     stated, reference, runs = options.values, options.reference, cells.runs
     gate = cell_gate(recording, cells)
-    band, middle_mhz = _band(recording, gate, stated), (stated[LOW] + stated[HIGH]) / 2
-    fit = np.zeros((len(COLUMNS), len(gate.frequencies_mhz)))
-    fit[:, band] = np.array([[1, 0], [0, 1], [1, middle_mhz]]) @ line_fit(gate.frequencies_mhz[band])
+    shares, middle_mhz = _band_shares(recording, gate, stated), (stated[LOW] + stated[HIGH]) / 2
+    fit = np.array([[1, 0], [0, 1], [1, middle_mhz]]) @ line_fit(gate.frequencies_mhz, shares)
     starts = segment_starts(recording, cells, gate)
-    values, status = EchoFrame.of(recording).describe(
-        gate, runs.line, starts, lambda power: weighted_sums(decibels(power[:, band]) + SPECKLE_DB, fit[:, band])
-    )
+    values, status = EchoFrame.of(recording).describe(gate, runs.line, starts, partial(level_sums, weights=fit))
     if reference is None:
         return FeatureTable("cell", RAW_COLUMNS, *cell_means(cells, values, status))
     if stated.get(IS_PLATE):
@@ -65,7 +60,7 @@ def spectral_features(recording: Recording, cells: Cells, options: Options) -> F
     uncovered = np.isnan(values[status == Status.OK]).any()
     notes = ("Cells at depths where the phantom is missing, blank or clipped have no value.",) if uncovered else ()
     if ATTENUATION in stated:
-        excess = excess_attenuation(recording, np.unique(runs.line), phantom, gate, band, stated[WINDOW])
+        excess = excess_attenuation(recording, np.unique(runs.line), phantom, gate, shares, stated[WINDOW])
         columns["attenuation_coefficient"] = stated[ATTENUATION] + excess.at(runs.line, start_mm)
     if BACKSCATTER in stated:
         path_cm = range_mm(recording, starts + (gate.length - 1) / 2) / 10
@@ -76,7 +71,7 @@ def spectral_features(recording: Recording, cells: Cells, options: Options) -> F
     return FeatureTable("cell", tuple(columns), *cell_means(cells, values, status), notes=notes)
 
 
-def _band(recording: Recording, gate: Gate, stated: Mapping[str, float]) -> slice:
+def _band_shares(recording: Recording, gate: Gate, stated: Mapping[str, float]) -> np.ndarray:
     low, high = stated[LOW], stated[HIGH]
     lowest, highest = recorded_band_mhz(recording)
     if not lowest <= low < high <= highest:
@@ -84,14 +79,13 @@ def _band(recording: Recording, gate: Gate, stated: Mapping[str, float]) -> slic
             f"{recording.source}: the band is {low:.3g} to {high:.3g} MHz, but the data holds {lowest:.3g} to "
             f"{highest:.3g} MHz. Set {LOW} below {HIGH}, and both within that."
         )
-    band = gate.bins(low, high + 1e-6)
     # Closer frequencies than the gate resolves say nothing of a slope.
-    if band.stop - band.start < _FEWEST_BINS or high - low < gate.sampling_mhz / gate.length:
+    if high - low < gate.sampling_mhz / gate.length:
         raise InputError(
             f"{recording.source}: cells of {gate.length} samples cannot resolve a slope from {low:.3g} to "
             f"{high:.3g} MHz. Make them higher, or widen the band with {LOW} and {HIGH}."
         )
-    return band
+    return gate.shares(low, high)
 
 
 def _require_consistent(recording: Recording, options: Options) -> None:
@@ -126,8 +120,9 @@ def _measure(recording: Recording, options: Options) -> dict[str, float]:
         found[WINDOW] = stated.get(WINDOW, _WINDOW_MM)
     if reference is not None and BACKSCATTER in stated and PATH not in stated:
         gate, lines = measuring_gate(recording), np.arange(recording.geometry.lines)
-        phantom, band = phantom_spectra(reference, gate), _band(recording, gate, stated)
-        excess = excess_attenuation(recording, lines, phantom, gate, band, found[WINDOW]).values
+        phantom, shares = phantom_spectra(reference, gate), _band_shares(recording, gate, stated)
+        window_mm = max(found[WINDOW], 2 * gate.length * recording.geometry.sample_spacing_mm)
+        excess = excess_attenuation(recording, lines, phantom, gate, shares, window_mm).values
         if np.isnan(excess).all():
             raise InputError(f"{recording.source}: too little of it echoes to measure its attenuation. State {PATH}.")
         found[PATH] = stated[ATTENUATION] + float(np.nanmedian(excess))
