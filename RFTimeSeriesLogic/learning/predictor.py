@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
+from RFTimeSeriesLogic.learning.intervals import newcombe_interval
 from RFTimeSeriesLogic.learning.steps import Step, run_steps
 
 
@@ -20,6 +21,12 @@ class Predictor:
     def is_informative(self) -> bool:
         """False where held-out scores ranked no better than chance, so that every likelihood is 0.5."""
         return bool(self.steps[-1].parameters["slope"] > 0)
+
+    @property
+    def is_proven(self) -> bool:
+        """Whether the held-out AUC in tuning was clear of chance, given how few the groups were."""
+        evidence = self.steps[-1].parameters
+        return newcombe_interval(evidence["tuning_auc"], *evidence["groups"])[0] > 0.5
 
     def used_columns(self, count: int) -> np.ndarray:
         """Which of `count` columns reach the classifier."""

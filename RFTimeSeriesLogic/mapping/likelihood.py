@@ -75,6 +75,7 @@ class LikelihoodMap:
             "Simulated: this map says nothing about real tissue.": self.simulated,
             "In-sample: the model was trained on this recording, so the map flatters it.": self.in_sample,
             "The model did no better than chance in training, so no cell is labelled.": not self.model.is_informative,
+            "Unproven: in training, the model's result could have been chance.": self.model.is_unproven,
             f"Not checked, since the training cohort did not state it: {', '.join(unchecked)}.": bool(unchecked),
             "This model scores a region as a whole, so there is no map.": self.is_one_score,
         }

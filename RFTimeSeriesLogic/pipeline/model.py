@@ -78,6 +78,11 @@ class Model:
     def is_informative(self) -> bool:
         return self.predictor.is_informative
 
+    @cached_property
+    def is_unproven(self) -> bool:
+        """It labels cells, but a cohort with no signal could have given it too."""
+        return self.is_informative and not self.predictor.is_proven
+
     def summary(self) -> str:
         """A few sentences on what it maps and what it learned from."""
         training = self.training

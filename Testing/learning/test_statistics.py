@@ -141,3 +141,9 @@ def test_shuffling_moves_whole_patients_labels():
     assert (shuffles.all(2) == shuffles.any(2)).all()
     assert (shuffles.all(2).sum(1) == 2).all()
     assert shuffles.any((0, 2)).all()
+
+
+def test_a_model_at_chance_calls_nothing_positive():
+    for level in levels([0, 1], [0, 1], [0.5, 0.5]):
+        figures = level.call_figures()
+        assert (figures["sensitivity"], figures["specificity"], level.right(0.5).sum()) == (0.5, 0.5, 0)

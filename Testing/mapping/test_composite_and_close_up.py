@@ -34,9 +34,9 @@ def test_limits_ignore_an_outlier_and_cells_without_a_value():
     assert robust_limits(np.array([np.nan])) == (0, 1)
 
 
-@pytest.mark.parametrize("step", [1, 2])
-def test_a_tone_is_plotted_at_its_times_and_frequency(step):
-    shown = close_up(RECORDING.select_frames(slice(16, None, step)), cells_of(0, 1, 2, 3), 1)
+@pytest.mark.parametrize(("first", "step"), [(16, 1), (1, 2)])
+def test_a_tone_is_plotted_at_its_times_and_frequency(first, step):
+    shown = close_up(RECORDING.select_frames(slice(first, None, step)), cells_of(0, 1, 2, 3), 1)
     np.testing.assert_allclose(shown.series, 100 * np.sin(2 * np.pi * 12.5 * shown.times), atol=5)
     assert shown.frequencies[np.argmax(shown.spectrum_db)] == pytest.approx(12.5)
 
@@ -50,3 +50,9 @@ def test_a_gap_between_frames_shows_in_the_times():
 def test_a_cell_outside_the_image_has_nothing_to_plot():
     shown = close_up(RECORDING, cells_of(3, 1, 7, 2), 3)
     assert np.isnan(shown.series).all() and np.isnan(shown.spectrum_db).all()
+
+
+def test_too_few_frames_give_a_series_but_no_spectrum():
+    shown = close_up(RECORDING.select_frames(slice(1)), cells_of(0, 1, 2, 3), 1)
+    assert np.isfinite(shown.series).all()
+    assert np.isnan(shown.spectrum_db).all()
