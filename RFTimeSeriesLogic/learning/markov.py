@@ -10,8 +10,9 @@ import numpy as np
 
 # Added to every expected count, so that a symbol which one class never showed is unlikely and not impossible.
 PSEUDO_COUNT = 0.01
-# With no emission under the least, this many steps cannot underflow.
-_STEPS_BETWEEN_RESCALING, _LEAST_PROBABILITY = 8, 1e-30
+_LEAST_PROBABILITY = 1e-30
+# How far a belief may shrink before it is rescaled. Doubles reach 308.
+_SAFE_DECADES = 240
 # Sequences times steps. Smaller batches pay for NumPy's calls, and larger ones leave the cache.
 _BATCH_SYMBOLS = 2**17
 
@@ -51,9 +52,10 @@ def log_likelihoods(chains: Chains, symbols: np.ndarray) -> np.ndarray:
     """(models, sequences), of (sequences, steps) symbols under each model."""
     table = np.ascontiguousarray(chains.emissions.transpose(0, 2, 1))
     total, belief = np.zeros((len(table), len(symbols))), chains.start[:, None]
+    interval = _rescaling_interval(chains)
     for step, seen in enumerate(symbols.T):
         belief = (belief @ chains.transitions if step else belief) * table.take(seen, axis=1)
-        if step % _STEPS_BETWEEN_RESCALING == 0:
+        if step % interval == 0:
             total += np.log(_rescale(belief)[..., 0])
     return total + np.log(belief.sum(-1))
 
@@ -78,6 +80,7 @@ def _fit_batch(first: Chains, symbols: list[np.ndarray], weights: list[np.ndarra
     from scipy.sparse import csc_array
 
     models, longest, steps = len(symbols), max(map(len, symbols)), symbols[0].shape[1]
+    longest += longest % 2
     _, states, alphabet = first.emissions.shape
     # Each symbol as a row of all the models' emission tables, stacked. Short sets are padded with no weight.
     rows, padded_weights = np.zeros((steps, models, longest), np.intp), np.zeros((models, longest, 1))
@@ -92,7 +95,7 @@ def _fit_batch(first: Chains, symbols: list[np.ndarray], weights: list[np.ndarra
         _forward(chains, evidence, forward)
         backward[-1] = padded_weights / forward[-1].sum(-1, keepdims=True)
         _backward(chains, evidence, backward)
-        moves = (forward[:-1].swapaxes(2, 3) @ evidence[1:]).sum(0) * chains.transitions
+        moves = _count_moves(forward[:-1], evidence[1:]) * chains.transitions
         occupancy = np.multiply(forward, backward, out=forward)
         emitted = (tally @ occupancy.reshape(-1, states)).reshape(models, alphabet, states).transpose(0, 2, 1)
         chains = _from_counts(occupancy[0].sum(1), moves, emitted)
@@ -102,10 +105,11 @@ def _fit_batch(first: Chains, symbols: list[np.ndarray], weights: list[np.ndarra
 def _forward(chains: Chains, evidence: np.ndarray, forward: np.ndarray) -> None:
     """Arrays are (steps, models, sequences, states). The evidence is rescaled too, which serves the backward pass."""
     before = np.multiply(chains.start[:, None], evidence[0], out=forward[0])
+    interval = _rescaling_interval(chains)
     for step, (now, seen) in enumerate(zip(forward[1:], evidence[1:], strict=True), start=1):
         np.matmul(before, chains.transitions, out=now)
         now *= seen
-        if step % _STEPS_BETWEEN_RESCALING == 0:
+        if step % interval == 0:
             seen /= _rescale(now)
         before = now
 
@@ -116,6 +120,19 @@ def _backward(chains: Chains, evidence: np.ndarray, backward: np.ndarray) -> Non
     for seen, now, before in zip(evidence[:0:-1], backward[:0:-1], backward[-2::-1], strict=True):
         seen *= now
         np.matmul(seen, reverse, out=before)
+
+
+def _count_moves(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """(models, from, to). BLAS is slow on narrow matrices, so an even number of sequences goes in two abreast."""
+    steps, models, sequences, states = before.shape
+    before, after = (each.reshape(steps, models, sequences // 2, 2 * states) for each in (before, after))
+    products = (before.swapaxes(2, 3) @ after).sum(0)
+    return products[:, :states, :states] + products[:, states:, states:]
+
+
+def _rescaling_interval(chains: Chains) -> int:
+    """No step shrinks a belief by more than the least emission, so this many cannot underflow."""
+    return max(int(_SAFE_DECADES / max(-np.log10(chains.emissions.min()), 1)) - 1, 1)
 
 
 def _rescale(belief: np.ndarray) -> np.ndarray:
