@@ -21,6 +21,7 @@ _FEWEST_WINDOW_SAMPLES = 8
 _SEGMENT, _SEGMENT_STEP = 64, 16
 # So many equal samples in a row are padding or a dead line.
 _SILENT_RUN = 16
+_BASELINE_REACH = 32
 _MOST_CLIPPED = 0.01
 # A variance this small beside the mean square is rounding.
 _NO_VARIANCE = 1e-12
@@ -33,7 +34,7 @@ class FrameEchoes:
     """Whole lines of the first valid frame; each array is `(line, sample)`.
 
     Attributes:
-        rf: Float64 less each line's mean; 0 where nothing was heard.
+        rf: Float64 less its baseline; 0 where nothing was heard.
         heard: False for padding, dead lines and samples that are not finite.
     """
 
@@ -51,8 +52,15 @@ def frame_echoes(recording: Recording, lines: slice = ALL) -> FrameEchoes:
     run_starts = sliding_sums(repeats, 0, _SILENT_RUN - 2) == _SILENT_RUN - 1
     heard = finite & (sliding_sums(run_starts, _SILENT_RUN - 1, 0) == 0)
     rf[~heard] = 0
-    rf -= heard * (rf.sum(1) / np.maximum(heard.sum(1), 1))[:, None]
-    return FrameEchoes(rf, heard, clipped)
+    return FrameEchoes(rf - _baseline(rf, heard), heard, clipped)
+
+
+def _baseline(rf: np.ndarray, heard: np.ndarray) -> np.ndarray:
+    """A running mean, taken twice. A whole line's mean would put an offset from its bright echoes on its faint ones."""
+    weight = heard / np.maximum(sliding_sums(heard, _BASELINE_REACH, _BASELINE_REACH), 1)
+    for _ in range(2):
+        rf = weight * sliding_sums(rf, _BASELINE_REACH, _BASELINE_REACH)
+    return rf
 
 
 def parametric_maps(

@@ -57,7 +57,9 @@ def test_the_attenuation_that_the_gain_leaves_comes_back(probe, attenuation):
 
 @pytest.mark.parametrize(("acquisition", "lines"), [(FLAT, 16), (FAN, 16), ({"sampling_frequency_mhz": 15.4}, 1)])
 def test_each_value_is_that_of_its_own_window(acquisition, lines):
-    rf = NOISE[0, :lines] - NOISE[0, :lines].mean(1, keepdims=True)
+    near_by = abs(np.arange(240) - np.arange(240)[:, None]) <= 32
+    running_mean = near_by / near_by.sum(0)
+    rf = NOISE[0, :lines] - NOISE[0, :lines] @ running_mean @ running_mean
     found = maps(NOISE[:, :lines], acquisition)
     for line, sample in [(0, 40), (lines // 2, 75), (lines - 1, 130), (lines // 3, 200)]:
         spacing = (2 + 0.05 * sample) * np.radians(4) if acquisition is FAN else 0.25
@@ -121,3 +123,8 @@ def test_a_blank_frame_and_a_tiny_window_are_refused():
 def test_a_single_real_line_says_that_its_windows_are_small(real_data):
     table = extract_features(read_recording(real_data / "sonix/14-28-18.mrf"), "parametric")
     assert table.usable.mean() > 0.8 and "single line" in table.notes[0]
+
+
+def test_the_offset_under_a_real_probes_ringing_does_not_raise_m_in_the_deep_noise(real_data):
+    table = extract_features(read_recording(real_data / "sonix/phant1.rf", probe="L14-5/38"), "parametric")
+    assert np.nanmedian(table["nakagami_m"][table["z_mm"] > 50]) == pytest.approx(1, abs=0.1)
