@@ -30,13 +30,15 @@ def series_features(recording: Recording, cells: Cells, options: Options) -> Fea
         line, first, last = runs.line[own[0]], runs.start[own].min(), runs.stop[own].max()
         # The envelope is that of the whole line, so that a cell's values do not depend on the region around it.
         rf = np.asarray(samples[ALL, line : line + 1, ALL])[:, 0]
+        # A converter's offset is no echo. The envelope removes it for itself.
+        offset = np.nan_to_num(rf, posinf=0, neginf=0).mean(dtype=float) if signed else 0
         amplitude, rf = envelope(rf)[:, first:last], rf[:, first:last]
         found = condition(rf.astype(exact_type(rf.dtype)), limits)
         kept = found.reach > 0
         # The spare column lets a run end at the last sample.
         values = np.zeros((_FRAMES + len(rf), last - first + 1))
         values[[KEPT, CLIPPED, _LEVEL], :-1] = kept, found.clipped, amplitude.mean(0, dtype=float) * kept
-        np.copyto(values[_FRAMES:, :-1], rf if signed else amplitude, where=kept)
+        np.copyto(values[_FRAMES:, :-1], rf - offset if signed else amplitude, where=kept)
         bounds = np.column_stack([runs.start[own], runs.stop[own]]).ravel() - first
         return np.add.reduceat(values, bounds, axis=1)[:, ::2].T
 

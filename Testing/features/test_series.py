@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import hilbert
 
+from RFTimeSeriesLogic import read_recording
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.status import Status
@@ -36,10 +37,11 @@ def test_the_series_is_the_cells_mean_envelope_as_a_share_of_its_mean():
     assert features(tone()).values[0] == pytest.approx(BRIGHTNESS / BRIGHTNESS.mean())
 
 
-def test_signed_rf_has_columns_of_its_own():
-    table = features(tone(), signed_rf=1)
+def test_signed_rf_has_columns_of_its_own_and_ignores_the_converters_offset():
+    table = features(tone() - 60, signed_rf=1)
     assert table.columns[0] == "rf_1"
-    assert table.values[0] == pytest.approx(tone()[:, :2, 160:200].mean((1, 2)) / BRIGHTNESS.mean(), rel=0.01)
+    centred = tone() - tone().mean((0, 2), keepdims=True)
+    assert table.values[0] == pytest.approx(centred[:, :2, 160:200].mean((1, 2)) / BRIGHTNESS.mean(), rel=0.01)
     with pytest.raises(InputError, match="signed_rf is 2"):
         features(tone(), signed_rf=2)
 
@@ -64,3 +66,10 @@ def test_bad_samples_are_left_out_until_the_cell_has_lost_more_than_half(bad, st
     table = features(rf, clip_level=10)
     assert table.status[0] == status
     assert np.isnan(table.values).all()
+
+
+def test_on_the_real_vessel_blood_flickers_most_and_the_same_cells_are_lost_as_by_temporal(real_data):
+    recording = read_recording(real_data / "sonix/14-28-18.mrf")
+    table = extract_features(recording, ["series"])
+    assert set(np.argsort(-np.median(np.abs(np.diff(table.values)), axis=1))[:2]) == {11, 12}
+    assert np.array_equal(table.status, extract_features(recording).status)

@@ -64,6 +64,13 @@ def test_the_bins_span_99_percent_of_the_differences_by_weight():
     assert bin_edges(replace(rows, weights=np.r_[np.ones(99), 5]), 4) == pytest.approx([-50, 0, 50])
 
 
+def test_the_classifier_counts_a_row_of_weight_three_as_three_rows():
+    rows = replace(series(), weights=1.0 + np.arange(40) % 3)
+    copies = rows.rows(np.arange(40).repeat(rows.weights.astype(int)))
+    expected = peer_scores(copies.values, copies.positive, rows.values, 5)
+    assert run_steps([fit_hmm(rows, SETTINGS, 0)], rows.values) == pytest.approx(expected, abs=1e-8)
+
+
 def test_a_long_series_of_symbols_that_one_class_never_showed_has_a_finite_score():
     rows = series()
     step = fit_hmm(replace(rows, values=rows.values * rows.positive[:, None]), SETTINGS, 0)

@@ -6,10 +6,11 @@ import pytest
 from scipy import stats
 
 from RFTimeSeriesLogic.cli.main import main
+from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.pipeline.extraction import features_of_cells, resolve_region
-from RFTimeSeriesLogic.pipeline.model_file import load_model
+from RFTimeSeriesLogic.pipeline.model_file import load_model, save_model
 from RFTimeSeriesLogic.pipeline.recipe import BUILT_IN
 from RFTimeSeriesLogic.simulation.order import simulate_order_case
 from RFTimeSeriesLogic.studies.order import Block, Experiment, blocks_of
@@ -89,9 +90,22 @@ def test_a_study_of_the_recipe_finds_the_order_and_draws_the_states(study, tmp_p
     assert "what each state emits" in (tmp_path / "figures" / "hidden_states.svg").read_text()
 
 
-def test_a_saved_model_gives_strangers_the_same_likelihood_at_any_gain(study, tmp_path):
-    assert main(["train", *study, "--out", str(tmp_path / "m.rfmodel")]) == 0
-    model = load_model(tmp_path / "m.rfmodel")
+@pytest.fixture(scope="module")
+def model(study, tmp_path_factory):
+    path = tmp_path_factory.mktemp("hmm") / "m.rfmodel"
+    assert main(["train", *study, "--out", str(path)]) == 0
+    return load_model(path)
+
+
+def test_a_model_file_whose_probabilities_are_damaged_is_refused(model, tmp_path):
+    step, platt = model.steps
+    damaged = replace(step, arrays=step.arrays | {"emissions": step.arrays["emissions"] * [[[1]], [[1.1]]]})
+    save_model(replace(model, steps=[damaged, platt]), tmp_path / "m.rfmodel")
+    with pytest.raises(InputError, match="damaged"):
+        load_model(tmp_path / "m.rfmodel")
+
+
+def test_a_saved_model_gives_strangers_the_same_likelihood_at_any_gain(model):
     assert [step.kind for step in model.steps] == ["hmm", "platt"]
 
     def likelihood(label, gain):
