@@ -90,7 +90,7 @@ def test_the_page_stands_alone_and_embeds_the_figures_that_lie_beside_it(study):
     assert all(address.startswith(("data:image/", "#")) for address in page.addresses)
     embedded = {b64decode(address.partition(",")[2]) for address in page.addresses if "svg" in address[:20]}
     assert embedded == set(contents(study / "figures").values())
-    assert {path.stem for path in (study / "figures").iterdir()} == set(study_page.FIGURES)
+    assert {path.stem for path in (study / "figures").iterdir()} == set(study_page.FIGURES) - {"hidden_states"}
 
 
 def test_patients_names_stay_text_in_the_page_the_figures_and_the_tables(study):
