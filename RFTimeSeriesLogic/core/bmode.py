@@ -10,15 +10,19 @@ from RFTimeSeriesLogic.core.samples import frame_of
 DYNAMIC_RANGE_DB = 55.0
 _PIXELS_ACROSS = 600
 _WHITE_PERCENTILE = 99.9
+_BASELINE_SAMPLES = 129
 
 
 def envelope(rf: np.ndarray) -> np.ndarray:
     """The magnitude of the analytic signal along the last axis, after removing any DC offset."""
     from scipy import fft
+    from scipy.ndimage import uniform_filter1d
 
     length = rf.shape[-1]
     centred = np.nan_to_num(rf.astype(np.result_type(rf.dtype, np.float32)), copy=False, posinf=0, neginf=0)
     centred -= centred.mean(-1, keepdims=True)
+    # Bright echoes are lopsided, so the line's mean alone would leave their offset on the faint ones.
+    centred -= uniform_filter1d(uniform_filter1d(centred, _BASELINE_SAMPLES), _BASELINE_SAMPLES)
     # Without padding, the bright first samples wrap round as a haze in the deepest ones.
     padded = fft.next_fast_len(length + length // 4 + 64, real=True)
     quadrature = fft.irfft(fft.rfft(centred, padded) * -1j, padded)[..., :length]

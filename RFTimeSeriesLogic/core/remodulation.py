@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,10 @@ import numpy as np
 from RFTimeSeriesLogic.core.samples import Block, Samples
 from RFTimeSeriesLogic.core.saturation import Limits
 
-# Half the length of `resample_poly`'s filter, in IQ samples. With this margin a block equals its part of the whole.
+# Half the length of the interpolating filter, in IQ samples.
 _MARGIN = 10
+# IQ samples for each matrix product. Chunks are fixed, so a block equals its part of the whole.
+_CHUNK = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,23 +47,44 @@ class RemodulatedSamples:
         return np.finfo(self.iq.dtype).dtype
 
     def __getitem__(self, block: Block) -> np.ndarray:
-        from scipy.signal import resample_poly
-
         start, stop, step = block[2].indices(self.shape[2])
-        first = max(start // self.factor - _MARGIN, 0)
-        iq = self.iq[block[0], block[1], first : stop // self.factor + _MARGIN + 1]
-        wanted = np.arange(start, stop, step)
-        local = wanted - first * self.factor
-        phase = 2 * np.pi * self.carrier / self.factor * wanted
-        rf = np.zeros((*iq.shape[:2], len(wanted)), self.dtype)
-        clipped = np.zeros(iq.shape, bool)
-        for part, carrier in ((iq.real, np.cos(phase)), (iq.imag, -np.sin(phase))):
-            rf += resample_poly(part, self.factor, 1, axis=2)[..., local] * carrier.astype(self.dtype)
-            clipped |= (part <= self.iq_limits[0]) | (part >= self.iq_limits[1])
+        span = _CHUNK * self.factor
+        chunks = range(start // span, max(-(-stop // span), start // span + 1))
+        iq = self._padded(block, chunks.start * _CHUNK - _MARGIN, chunks.stop * _CHUNK + _MARGIN)
+        parts = iq.view(self.dtype).reshape(-1, 2 * iq.shape[2])
+        rf = np.empty((len(parts), len(chunks) * span), self.dtype)
+        for at, matrix in enumerate(self._matrices[chunks.start : chunks.stop]):
+            with np.errstate(invalid="ignore"):
+                np.matmul(parts[:, 2 * at * _CHUNK :][:, : len(matrix)], matrix, out=rf[:, at * span : (at + 1) * span])
+        rf = rf.reshape(*iq.shape[:2], rf.shape[1])
+
+        own = iq[..., _MARGIN:-_MARGIN]
         # Padding stays padding, although the filter reaches into it.
-        if (padding := np.asarray(~iq.any(0))).any() and len(iq) > 1:
-            rf[:, padding[:, local // self.factor]] = 0
-        if clipped.any():
-            pinned = clipped[..., local // self.factor]
+        if len(iq) > 1 and (padding := (own[0] == 0) & (own[-1] == 0)).any():
+            padding[padding] = ~own[:, padding].any(0)
+            rf[:, padding.repeat(self.factor, -1)] = 0
+        low, high = self.iq_limits
+        if parts.size and not low < parts.min() <= parts.max() < high:
+            clipped = (np.minimum(own.real, own.imag) <= low) | (np.maximum(own.real, own.imag) >= high)
+            pinned = clipped.repeat(self.factor, -1)
             rf[pinned] = np.copysign(self.limits[1], rf[pinned])
-        return rf
+        return rf[..., start - chunks.start * span : stop - chunks.start * span : step]
+
+    def _padded(self, block: Block, first: int, stop: int) -> np.ndarray:
+        """Those IQ samples, contiguous, with zeros beyond the line's ends."""
+        held = self.iq[block[0], block[1], max(first, 0) : stop]
+        iq = np.zeros((*held.shape[:2], stop - first), np.result_type(self.dtype, np.complex64))
+        iq[..., max(-first, 0) :][..., : held.shape[2]] = held
+        return iq
+
+    @cached_property
+    def _matrices(self) -> np.ndarray:
+        """For each chunk, from interleaved I and Q with margins to RF: a Kaiser-windowed sinc, and the carrier."""
+        factor, reach = self.factor, _MARGIN * self.factor
+        taps = np.sinc(np.arange(-reach, reach + 1) / factor) * np.kaiser(2 * reach + 1, 5.0)
+        offset = np.arange(_CHUNK * factor) - factor * np.arange(-_MARGIN, _CHUNK + _MARGIN)[:, None]
+        weights = np.pad(factor * taps / taps.sum(), 1).take(offset + reach + 1, mode="clip")
+        positions = np.arange((self.iq.shape[2] // _CHUNK + 1) * _CHUNK * factor).reshape(-1, 1, _CHUNK * factor)
+        phase = 2 * np.pi * self.carrier / factor * positions
+        both = np.stack([weights * np.cos(phase), weights * -np.sin(phase)], axis=2)
+        return both.reshape(len(both), -1, _CHUNK * factor).astype(self.dtype)

@@ -12,7 +12,7 @@ from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.core.threads import each_in_threads
 from RFTimeSeriesLogic.features.feature_set import FeatureSet, Options
 from RFTimeSeriesLogic.features.series_tiles import condition, exact_type
-from RFTimeSeriesLogic.features.temporal import _status
+from RFTimeSeriesLogic.features.temporal import status_of_sums
 from RFTimeSeriesLogic.features.temporal_kernel import CLIPPED, KEPT
 
 # What is added up for each run after KEPT and CLIPPED; the frames follow from row _FRAMES on.
@@ -47,7 +47,7 @@ def series_features(recording: Recording, cells: Cells, options: Options) -> Fea
     by_line = [np.flatnonzero(runs.line == line) for line in np.unique(runs.line)]
     for own, run_sums in zip(by_line, each_in_threads(line_sums, by_line), strict=True):
         np.add.at(sums, runs.cell[own], run_sums)
-    status = _status(sums, cells.sample_counts)
+    status = status_of_sums(sums, cells.sample_counts)
     status[(status == Status.OK) & (sums[:, _LEVEL] == 0)] = Status.NO_SIGNAL
     level = np.where(status == Status.OK, sums[:, _LEVEL], np.nan)
     columns = tuple(f"{'rf' if signed else 'envelope'}_{frame + 1}" for frame in range(frames))

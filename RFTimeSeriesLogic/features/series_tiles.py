@@ -39,7 +39,10 @@ class Tile:
     def read(self, samples: Samples, out: np.ndarray) -> None:
         column = 0
         for line, first, length in self.stretches:
-            out[:, column : column + length] = samples[ALL, line : line + 1, first : first + length][:, 0]
+            stretch = samples[ALL, line : line + 1, first : first + length][:, 0]
+            # Where time is stored last, gathering first keeps the transposition within the cache.
+            is_time_last = abs(stretch.strides[0]) < abs(stretch.strides[1])
+            out[:, column : column + length] = stretch.copy("K") if is_time_last else stretch
             column += length
 
     def positions(self, line_length: int) -> np.ndarray:

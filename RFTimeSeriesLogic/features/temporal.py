@@ -30,7 +30,7 @@ def temporal_features(recording: Recording, cells: Cells, options: Options) -> F
 
 def temporal_table(sums: np.ndarray, cells: Cells, frames: int) -> FeatureTable:
     """The nine columns from the kernel's rows of `cell_sums`."""
-    status = _status(sums, cells.sample_counts)
+    status = status_of_sums(sums, cells.sample_counts)
     usable = status == Status.OK
     sums = sums[usable]
     spectrum = _normalised(sums[:, kernel.SPECTRUM :])
@@ -58,7 +58,7 @@ def cell_spectra(recording: Recording, cells: Cells) -> np.ndarray:
 
 
 def spectra_and_status(sums: np.ndarray, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
-    status = _status(sums, cells.sample_counts)
+    status = status_of_sums(sums, cells.sample_counts)
     return _normalised(np.where(status[:, None] == Status.OK, sums[:, kernel.SPECTRUM :], np.nan)), status
 
 
@@ -85,7 +85,7 @@ def cell_sums(recording: Recording, cells: Cells, more: MoreSums | None = None) 
     return sums
 
 
-def _status(sums: np.ndarray, series: np.ndarray) -> np.ndarray:
+def status_of_sums(sums: np.ndarray, series: np.ndarray) -> np.ndarray:
     lost = series - sums[:, kernel.KEPT]
     reason = np.where(2 * sums[:, kernel.CLIPPED] >= lost, Status.CLIPPED, Status.NO_SIGNAL)
     return np.select([series == 0, 2 * lost > series], [Status.OUTSIDE_IMAGE, reason], Status.OK).astype(np.uint8)

@@ -9,6 +9,7 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.records import from_plain_data, require
 from RFTimeSeriesLogic.formats.reading import read_text, unique_keys
 from RFTimeSeriesLogic.formats.typed_text import folded, tidied
+from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
 from RFTimeSeriesLogic.learning.fitting import Learner
 from RFTimeSeriesLogic.pipeline.recipe_features import FeaturesSection
 from RFTimeSeriesLogic.pipeline.recipe_frames import FramesSection
@@ -28,6 +29,14 @@ class Recipe:
     selection: SelectionSection = field(default_factory=SelectionSection)
     classifier: ClassifierSection = field(default_factory=ClassifierSection)
     validation: ValidationSection = field(default_factory=ValidationSection)
+
+    def __post_init__(self) -> None:
+        takes_whole_series = self.features.sets == ("series",) and not self.features.leave_out
+        require(
+            not CLASSIFIERS[self.classifier.kind].reads_series
+            or (takes_whole_series and self.selection.kind == "none"),
+            f'{self.classifier.kind} reads whole series, so it needs sets = ["series"] and no selection',
+        )
 
     @property
     def learner(self) -> Learner:

@@ -101,3 +101,9 @@ def test_an_echo_appears_at_its_millimetre_in_the_bmode(probe):
     rows, columns = np.nonzero(image.values > 200)
     centre = image.grid.corner + (np.array([columns.mean(), rows.mean()]) + 0.5) * image.grid.step_mm
     assert_allclose(centre, (5, 12), atol=0.02)
+
+
+def test_a_bright_lopsided_echo_puts_no_haze_on_faint_ones():
+    depth = np.arange(2000)
+    bright = 3000 * np.exp(-(((depth - 200) / 30) ** 2)) * (np.cos(0.8 * depth) + 0.3)
+    assert envelope(bright + 10 * np.cos(0.8 * depth))[1000:1800].mean() == pytest.approx(10, rel=0.5)

@@ -22,7 +22,8 @@ def features(rf, region=CELL, clip_level=None, **options):
 
 
 def noise():
-    return np.random.default_rng(0).normal(size=(32, 4, 400))
+    """With no power near zero frequency, like RF: the envelope takes that for the baseline."""
+    return np.diff(np.random.default_rng(0).normal(size=(32, 4, 401)))
 
 
 def tone():

@@ -47,3 +47,9 @@ def test_a_recipe_may_be_in_utf_16_and_any_case(tmp_path):
     (tmp_path / "mine.toml").write_text(text, "utf-16")
     recipe = load_recipe(tmp_path / "mine.toml")
     assert (recipe.name, recipe.validation.group, recipe.classifier.grid) == ("Zoë", "cell", {"C": (2,)})
+
+
+def test_a_classifier_of_series_takes_no_other_features(tmp_path):
+    (tmp_path / "mine.toml").write_text('[classifier]\nkind = "hmm"\n')
+    with pytest.raises(InputError, match="hmm reads whole series"):
+        load_recipe(tmp_path / "mine.toml")
