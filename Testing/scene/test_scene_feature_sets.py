@@ -1,0 +1,63 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from slicer.util import arrayFromVolume
+
+from RFTimeSeriesLib.scene import marks, tables
+from RFTimeSeriesLib.scene.overlays import FEATURE
+from RFTimeSeriesLib.scene.settings import LIKELIHOOD
+from RFTimeSeriesLogic import Box, Recording, extract_features
+from RFTimeSeriesLogic.cli.main import main
+from RFTimeSeriesLogic.features import SET_MODULES
+from RFTimeSeriesLogic.formats.recordings import read_capture, write_capture
+from RFTimeSeriesLogic.simulation.cases import simulate_case
+from Testing.planted import save_cohort
+
+BOX = Box.between(-2, 4, 2, 8)
+
+
+@pytest.fixture(scope="module")
+def capture():
+    return simulate_case("breast", True, 0, lines=40, samples=500, frames=32).capture
+
+
+@pytest.mark.parametrize("name", sorted(set(SET_MODULES) - {"radiomics"}))
+def test_every_set_of_cells_is_shown_with_the_numbers_of_the_library(open_bench, capture, name):
+    workspace = open_bench().workspace
+    workspace.load(capture, "case")
+    marks.add_region(workspace.case.bmode, marks.draw_region(workspace.case, BOX))
+    workspace.settings.feature_set = name
+    workspace.compute()
+    expected = extract_features(Recording.from_capture(capture), [name], BOX)
+    assert workspace.choices() == list(expected.columns)
+    shown = arrayFromVolume(workspace.overlays.volume(FEATURE)).ravel()
+    assert np.isfinite(shown).all()
+    np.testing.assert_allclose(shown, expected[workspace.settings.shown], rtol=1e-6)
+
+
+def test_a_model_of_whole_regions_gives_one_score_and_no_map(open_bench, tmp_path):
+    rows = []
+    for seed in range(6):
+        case = simulate_case("breast", False, seed, lines=40, samples=500, frames=1).capture
+        # Every other frame gets sparse bright echoes, which a single frame can show.
+        speckled = case.samples * np.where(np.arange(500) % 60 < 8, 1, 1 - 0.9 * (seed % 2))
+        write_capture(replace(case, samples=speckled), tmp_path / f"{seed}.seq.nrrd")
+        rows.append((f"p{seed}", f"{seed}.seq.nrrd", seed % 2, "box -2 4 2 8"))
+    model, recording, out = tmp_path / "m.rfmodel", tmp_path / "1.seq.nrrd", tmp_path / "out"
+    cohort = save_cohort(tmp_path / "c.csv", rows)
+    assert main(["train", str(cohort), "--recipe", "prostate-radiomics-svm", "--out", str(model)]) == 0
+    mapping = ["map", str(recording), "--model", str(model), "--out", str(out)]
+    assert main(mapping) == 2
+    assert main([*mapping, "--region", "box -2 4 2 8"]) == 0
+    assert sorted(path.name for path in out.iterdir()) == ["bmode.nrrd", "overlay.png", "summary.json"]
+    score = json.loads((out / "summary.json").read_text())["mean_likelihood"]
+    assert score > 0.6
+
+    workspace = open_bench().load(read_capture(recording), model).workspace
+    marks.add_region(workspace.case.bmode, marks.draw_region(workspace.case, BOX))
+    workspace.compute()
+    assert tables.region_columns(workspace.outcomes)["mean_likelihood"] == [pytest.approx(score)]
+    assert workspace.overlays.volume(LIKELIHOOD) is None
+    assert workspace.choices() == []
