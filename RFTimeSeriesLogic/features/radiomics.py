@@ -32,8 +32,6 @@ _FAMILIES = {
 }
 TAGS = tuple(f"{family}_{name}" for family, names in _FAMILIES.items() for name in names.split())
 _FILTER_REACH = 3
-# Batches of this many pixels stay in the processor's cache.
-_BATCH_PIXELS = 100_000
 
 
 def radiomics_features(recording: Recording, cells: Cells, options: Options) -> FeatureTable:
@@ -54,16 +52,19 @@ def radiomics_features(recording: Recording, cells: Cells, options: Options) -> 
 def map_features(maps: np.ndarray, inside: np.ndarray) -> np.ndarray:
     """(map, band, tag) of (map, line, sample) values, over the samples that `inside` marks.
 
-    All are NaN if a sub-band is undefined in more than half of those samples.
+    A map's are NaN if a sub-band is undefined in more than half of those samples.
     """
     lines, samples = (slice(at.min(), at.max() + 1) for at in map(np.flatnonzero, (inside.any(1), inside.any(0))))
     inside = inside[lines, samples]
-    images = sub_bands(maps)[..., lines, samples].reshape(-1, *inside.shape)
-    np.copyto(images, np.nan, where=~inside)
-    if any(2 * np.count_nonzero(np.isnan(image) & inside) > np.count_nonzero(inside) for image in images):
-        return np.full((len(maps), len(BANDS), len(TAGS)), np.nan)
-    batches = np.array_split(images, min(len(images), -(-images.size // _BATCH_PIXELS)))
-    return np.concatenate(map_in_threads(_image_features, batches)).reshape(len(maps), len(BANDS), len(TAGS))
+
+    def describe(values: np.ndarray) -> np.ndarray:
+        images = sub_bands(values[None])[0, :, lines, samples]
+        np.copyto(images, np.nan, where=~inside)
+        if any(2 * np.count_nonzero(~np.isnan(image)) < np.count_nonzero(inside) for image in images):
+            return np.full((len(BANDS), len(TAGS)), np.nan)
+        return _image_features(images)
+
+    return np.array(map_in_threads(describe, list(maps)))
 
 
 def sub_bands(maps: np.ndarray) -> np.ndarray:

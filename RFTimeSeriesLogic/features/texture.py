@@ -62,7 +62,7 @@ def patch_features(pixels: np.ndarray, inside: np.ndarray) -> np.ndarray:
         deviations = own[batch].astype(float)
         mean = deviations.mean(1)
         deviations -= mean[:, None]
-        variance, skewness, kurtosis = moments(deviations, own.shape[1]).values()
+        variance, skewness, kurtosis = moments(deviations)
         values[batch, : len(MOMENTS)] = np.column_stack([mean, np.sqrt(variance), skewness, kurtosis])
         levels, span = (pixels[batch] // width + 1 - darkest[batch, None, None]) * inside, int(spans[batch[0]])
         values[batch, len(MOMENTS) :] = pair_properties(pair_counts(levels, span, OFFSETS), span).reshape(

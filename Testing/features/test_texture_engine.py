@@ -41,7 +41,7 @@ def test_every_2d_and_histogram_row_of_the_ibsi_phantom_is_reproduced(real_data)
             found |= {f"{tag}_2D_{ending}": value for tag, value in family(levels, 6, merged).items()}
 
     with (real_data / "ibsi/ibsi_1_dig_phantom.csv").open(encoding="utf-8-sig") as table:
-        rows = [row for row in csv.DictReader(table, delimiter=";")]
+        rows = list(csv.DictReader(table, delimiter=";"))
     expected = {
         row["tag"]: float(row["reference value"])
         for row in rows

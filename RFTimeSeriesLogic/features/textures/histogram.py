@@ -5,42 +5,19 @@ import numpy as np
 from RFTimeSeriesLogic.features.textures.levels import Features, entropy, ratio, tally
 
 
-def moments(deviations: np.ndarray, counts: np.ndarray | int) -> Features:
-    """Variance, skewness and excess kurtosis from (image, pixel) deviations from the mean, 0 outside the mask."""
+def moments(deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Variance, skewness and excess kurtosis from (image, pixel) deviations from the mean."""
     squares = deviations * deviations
-    variance = squares.sum(1) / counts
-    return {
-        "stat_var": variance,
-        "stat_skew": ratio(np.einsum("ip,ip->i", squares, deviations) / counts, variance**1.5),
-        "stat_kurt": ratio(np.einsum("ip,ip->i", squares, squares) / counts, variance**2, 3.0) - 3,
-    }
+    variance = squares.mean(1)
+    third, fourth = (np.vecdot(squares, factor) / deviations.shape[1] for factor in (deviations, squares))
+    return variance, ratio(third, variance**1.5), ratio(fourth, variance**2, 3.0) - 3
 
 
 def intensity_statistics(images: np.ndarray) -> Features:
     """The 18 `stat_` features. Those of the grey levels are the IBSI's `ih_` features of the same names."""
-    values = images.reshape(len(images), -1).astype(float)
-    values.sort()
-    outside = np.isnan(values)
-    counts = values.shape[1] - np.count_nonzero(outside, axis=1)
-    values, outside = values[:, : counts.max()], outside[:, : counts.max()]
-
-    at = np.array([0, 0.1, 0.25, 0.5, 0.75, 0.9, 1]) * (counts[:, None] - 1)
-    below, above = (np.take_along_axis(values, whole(at).astype(int), 1) for whole in (np.floor, np.ceil))
-    least, p10, p25, median, p75, p90, most = (below + (above - below) * (at % 1)).T
-
-    middle = (values >= p10[:, None]) & (values <= p90[:, None])
-    # From the median, so that a flat image has deviations of exactly 0.
-    values -= median[:, None]
-    values[outside] = 0
-    from_median = np.abs(values).sum(1) / counts
-    in_middle = np.count_nonzero(middle, axis=1)
-    robust = values - ratio(values.sum(1, where=middle), in_middle)[:, None]
-    robust_deviation = ratio(np.abs(robust, out=robust).sum(1, where=middle), in_middle)
-
-    shift = values.sum(1) / counts
-    values -= shift[:, None]
-    values[outside] = 0
-    mean, shape = median + shift, moments(values, counts)
+    rows = np.array([_summary(np.sort(image[~np.isnan(image)]).astype(float, copy=False)) for image in images]).T
+    counts, mean, least, p10, p25, median, p75, p90, most, from_mean, robust, from_median, *powers = rows
+    shape = dict(zip(("stat_var", "stat_skew", "stat_kurt"), powers, strict=True))
     mean_square = shape["stat_var"] + mean**2
     return {
         "stat_mean": mean,
@@ -52,14 +29,33 @@ def intensity_statistics(images: np.ndarray) -> Features:
         "stat_max": most,
         "stat_iqr": p75 - p25,
         "stat_range": most - least,
-        "stat_mad": np.abs(values, out=values).sum(1) / counts,
-        "stat_rmad": robust_deviation,
+        "stat_mad": from_mean,
+        "stat_rmad": robust,
         "stat_medad": from_median,
         "stat_cov": ratio(np.sqrt(shape["stat_var"]), mean),
         "stat_qcod": ratio(p75 - p25, p75 + p25),
         "stat_energy": mean_square * counts,
         "stat_rms": np.sqrt(mean_square),
     }
+
+
+def _summary(ordered: np.ndarray) -> list[float]:
+    at = np.array([0, 0.1, 0.25, 0.5, 0.75, 0.9, 1]) * (len(ordered) - 1)
+    below, above = ordered[at.astype(int)], ordered[np.ceil(at).astype(int)]
+    _, p10, _, median, _, p90, _ = quantiles = below + (above - below) * (at % 1)
+    middle = slice(ordered.searchsorted(p10), ordered.searchsorted(p90, "right"))
+    # From the median, so that a flat image has deviations of exactly 0.
+    ordered -= median
+    shift, robust = ordered.mean(), ordered[middle]
+    spreads = [_mean_distance(ordered, shift), _mean_distance(robust, robust.mean()) if len(robust) else 0.0]
+    spreads.append(_mean_distance(ordered, 0.0))
+    ordered -= shift
+    return [len(ordered), median + shift, *quantiles, *spreads, *np.ravel(moments(ordered[None]))]
+
+
+def _mean_distance(ordered: np.ndarray, centre: float) -> float:
+    less = int(ordered.searchsorted(centre))
+    return float(ordered[less:].sum() - ordered[:less].sum() + centre * (2 * less - len(ordered))) / len(ordered)
 
 
 def histogram_features(levels: np.ndarray, count: int) -> Features:

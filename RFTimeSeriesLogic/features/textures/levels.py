@@ -10,14 +10,18 @@ DIRECTIONS = {0: (0, 1), 45: (1, 1), 90: (1, 0), 135: (1, -1)}
 
 def grey_levels(images: np.ndarray, count: int) -> np.ndarray:
     """`count` equal bins, at most 255, from each image's least value to its greatest. A flat image is all 1."""
-    least = np.fmin.reduce(images, (1, 2), keepdims=True)
-    scaled = np.subtract(images, least, dtype=float)
-    span = np.fmax.reduce(scaled, (1, 2), keepdims=True)
-    scaled *= count
-    scaled /= np.where(span > 0, span, 1)
-    np.clip(scaled, 0, count - 1, out=scaled)
-    scaled[np.isnan(scaled)] = -1
-    return (scaled.astype(np.int16) + 1).astype(np.uint8)
+    levels = np.empty(images.shape, np.uint8)
+    for image, own in zip(images, levels, strict=True):
+        scaled = np.subtract(image, np.fmin.reduce(image, None), dtype=float)
+        span = np.fmax.reduce(scaled, None) or 1
+        scaled *= count
+        scaled /= span
+        np.clip(scaled, 0, count - 1, out=scaled)
+        outside = np.isnan(scaled)
+        scaled[outside] = 0
+        own[:] = scaled
+        own += ~outside
+    return levels
 
 
 def bordered(levels: np.ndarray) -> tuple[np.ndarray, list[int]]:
@@ -32,6 +36,11 @@ def tally(codes: np.ndarray, size: int, weights: np.ndarray | None = None) -> np
     """(image, size): how often each code from 0 occurs in each image, or the sum of its weights."""
     each = [None] * len(codes) if weights is None else weights.reshape(len(codes), -1)
     return np.array([np.bincount(own.ravel(), weight, size) for own, weight in zip(codes, each, strict=True)])
+
+
+def areas(levels: np.ndarray) -> np.ndarray:
+    """(image,) pixels in the mask."""
+    return np.array([np.count_nonzero(own) for own in levels])
 
 
 def ratio(above: np.ndarray, below: np.ndarray, undefined: float = 0.0) -> np.ndarray:

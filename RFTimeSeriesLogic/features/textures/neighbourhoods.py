@@ -1,11 +1,9 @@
 """Features of each pixel against the eight around it."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from RFTimeSeriesLogic.features.textures.levels import Features, ratio, tally
-from RFTimeSeriesLogic.features.textures.size_matrices import size_features
+from RFTimeSeriesLogic.features.textures.levels import Features, areas, ratio
+from RFTimeSeriesLogic.features.textures.size_matrices import size_features, size_matrices
 
 _DEPENDENCE_TAGS = (
     "ngl_lde ngl_hde ngl_lgce ngl_hgce ngl_ldlge ngl_ldhge ngl_hdlge ngl_hdhge ngl_glnu ngl_glnu_norm "
@@ -16,15 +14,7 @@ _COARSENESS_OF_A_FLAT_IMAGE = 1e6
 
 def grey_tone_features(levels: np.ndarray, count: int) -> Features:
     """The 5 `ngt_` features, over the pixels that have a neighbour in the mask."""
-    wide = levels.astype(np.int16)
-    inside = (levels > 0).astype(np.int16)
-    neighbours = sum(_windows(inside)) - inside
-    # The distance from the neighbours' mean, times their number, is whole, so it is tallied for each such number.
-    distance = np.abs(wide * (neighbours + 1) - sum(_windows(wide)))
-    codes, shape = wide * 9 + neighbours, (len(levels), count + 1, 9)
-    pixels = tally(codes, 9 * (count + 1)).reshape(shape)[:, 1:, 1:].sum(2)
-    differences = (tally(codes, 9 * (count + 1), distance).reshape(shape)[:, 1:, 1:] / np.arange(1, 9)).sum(2)
-
+    pixels, differences = np.array([_grey_tone_sums(own, count) for own in levels]).swapaxes(0, 1)
     total, present = pixels.sum(1), (pixels > 0).sum(1)
     shares, grey = ratio(pixels, total[:, None]), np.arange(1, count + 1)
     both = (pixels > 0)[:, :, None] & (pixels > 0)[:, None, :]
@@ -45,14 +35,23 @@ def grey_tone_features(levels: np.ndarray, count: int) -> Features:
 
 def dependence_features(levels: np.ndarray, count: int) -> Features:
     """The 17 `ngl_` features, from how many pixels of each 3 x 3 window have the level of its centre."""
-    alike = np.sum([window == levels for window in _windows(levels)], 0)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(levels, ((0, 0), (1, 1), (1, 1))), (3, 3), (1, 2))
+    alike = (windows == levels[..., None, None]).sum((3, 4))
     image = np.repeat(np.arange(len(levels)), levels[0].size)
-    return size_features(_DEPENDENCE_TAGS, image, levels.ravel(), alike.ravel(), levels, count)
+    matrices = size_matrices(image, levels.ravel(), alike.ravel(), len(levels), count)
+    return size_features(_DEPENDENCE_TAGS, *matrices, areas(levels))
 
 
-def _windows(images: np.ndarray) -> Iterator[np.ndarray]:
-    """The images moved to each of the nine places of a 3 x 3 window, with zeros beyond their edges."""
-    _, rows, columns = images.shape
-    padded = np.zeros((len(images), rows + 2, columns + 2), images.dtype)
-    padded[:, 1:-1, 1:-1] = images
-    return (padded[:, down : down + rows, across : across + columns] for down, across in np.ndindex(3, 3))
+def _grey_tone_sums(levels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each level of one image, its pixels and the sum of their distances from their neighbours' mean."""
+    padded = np.zeros((2, levels.shape[0] + 2, levels.shape[1] + 2), np.int16)
+    padded[0, 1:-1, 1:-1], padded[1, 1:-1, 1:-1] = levels, levels > 0
+    columns = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
+    total, held = columns[..., :-2] + columns[..., 1:-1] + columns[..., 2:]
+    # A distance times the number of neighbours is whole, so it is summed apart for each such number.
+    codes, size = (held * (count + 1) + levels).astype(np.intp).ravel(), 10 * (count + 1)
+    pixels, distances = (
+        np.bincount(codes, weights, size).reshape(10, -1)[2:, 1:]
+        for weights in (None, np.abs(held * levels - total).ravel())
+    )
+    return pixels.sum(0), (distances / np.arange(1, 9)[:, None]).sum(0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from RFTimeSeriesLogic.features.textures.levels import Features, bordered
+from RFTimeSeriesLogic.features.textures.levels import Features, bordered, tally
 from RFTimeSeriesLogic.features.textures.size_matrices import size_features
 
 _TAGS = (
@@ -14,28 +14,27 @@ _TAGS = (
 def run_length_features(levels: np.ndarray, count: int, merged: bool = False) -> Features:
     """The 16 `rlm_` features, averaged over the four directions; if `merged`, of the sum of their matrices."""
     flat, steps = bordered(levels)
-    runs = [_runs(flat, step) for step in steps]
+    pixels = tally(levels, count + 1)[:, 1:]
+    runs = [[_longer_runs(own, step, count) for step in steps] for own in flat]
+    lengths = np.arange(1, max(len(found) for own in runs for found in own) + 1)
+    matrices = np.zeros((len(steps), len(flat), count, len(lengths)), int)
+    for direction, image in np.ndindex(matrices.shape[:2]):
+        found = runs[image][direction]
+        matrices[direction, image, :, : len(found)] = found.T
+        matrices[direction, image, :, 0] = pixels[image] - lengths[: len(found)] @ found
     if merged:
-        image, level, length = map(np.concatenate, zip(*runs, strict=True))
-        return size_features(_TAGS, image, level, length, levels, count, len(steps))
-    each = [size_features(_TAGS, *own, levels, count) for own in runs]
-    return dict(zip(each[0], np.mean([list(features.values()) for features in each], 0), strict=True))
+        return size_features(_TAGS, matrices.sum(0), lengths, len(steps) * pixels.sum(1))
+    each = size_features(_TAGS, matrices.reshape(-1, count, len(lengths)), lengths, np.tile(pixels.sum(1), len(steps)))
+    return {tag: values.reshape(len(steps), -1).mean(0) for tag, values in each.items()}
 
 
-def run_starts(pixels: np.ndarray) -> np.ndarray:
-    """Which of a row of pixels differ from the one before."""
-    starts = np.ones(len(pixels), bool)
-    np.not_equal(pixels[1:], pixels[:-1], out=starts[1:])
-    return starts
-
-
-def _runs(flat: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The image, level and length of each run, with those of the zeros between them."""
-    images, pixels = flat.shape
-    whole = np.zeros((images, (pixels // step + 1) * step), np.uint8)
-    whole[:, :pixels] = flat
-    # Pixels a step apart become neighbours.
-    along = whole.reshape(images, -1, step).swapaxes(1, 2).ravel()
-    first = np.flatnonzero(run_starts(along))
-    level = along[first]
-    return first // whole.shape[1], level, np.where(level, np.diff(first, append=len(along)), 0)
+def _longer_runs(flat: np.ndarray, step: int, count: int) -> np.ndarray:
+    """(length - 1, level - 1) counts of one bordered image's runs. Single pixels, the commonest, are left out."""
+    repeats = np.zeros((len(flat) // step + 2) * step, np.uint8)
+    np.multiply(flat[step:], flat[step:] == flat[:-step], out=repeats[step : len(flat)])
+    # Pixels a step apart become neighbours. A run is now one shorter, with a zero on either side.
+    along = repeats.reshape(-1, step).T.ravel()
+    before, last = np.flatnonzero(along[1:] != along[:-1]).reshape(-1, 2).T
+    extra = last - before
+    rows = extra.max(initial=0) + 1
+    return np.bincount(extra * (count + 1) + along.take(last), minlength=rows * (count + 1)).reshape(rows, -1)[:, 1:]

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from RFTimeSeriesLogic.features.textures.levels import Features, bordered
-from RFTimeSeriesLogic.features.textures.runs import run_starts
-from RFTimeSeriesLogic.features.textures.size_matrices import size_features
+from RFTimeSeriesLogic.features.textures.levels import Features, areas, bordered
+from RFTimeSeriesLogic.features.textures.size_matrices import size_features, size_matrices
 
 _SIZE_TAGS = (
     "szm_sze szm_lze szm_lgze szm_hgze szm_szlge szm_szhge szm_lzlge szm_lzhge szm_glnu szm_glnu_norm "
@@ -18,50 +17,75 @@ _DISTANCE_TAGS = (
 
 def size_zone_features(levels: np.ndarray, count: int) -> Features:
     """The 16 `szm_` features."""
-    zones = _Zones(levels)
-    lengths = np.diff(zones.first_of_run, append=zones.pixels)
-    size = np.where(zones.level, np.bincount(zones.of_run, lengths), 0).astype(int)
-    return size_features(_SIZE_TAGS, zones.image, zones.level, size, levels, count)
+    flat, steps = bordered(levels)
+    found = []
+    for pixels in flat:
+        bounds, zone, level = _zones(pixels, steps)
+        found.append((level, np.bincount(zone, bounds[1:] - bounds[:-1]).astype(int)))
+    return _features(_SIZE_TAGS, found, levels, count)
 
 
 def distance_zone_features(levels: np.ndarray, count: int) -> Features:
     """The 16 `dzm_` features, from the number of steps along rows and columns that lead from a zone out of the mask."""
     from scipy import ndimage
 
-    inside = np.pad(levels > 0, ((0, 0), (1, 2), (1, 1)))
-    steps = np.array([ndimage.distance_transform_cdt(own, "taxicab") for own in inside])[:, 1:, 1:]
-    zones = _Zones(levels)
-    distance = np.full(len(zones.level), steps.max())
-    np.minimum.at(distance, zones.of_run, np.minimum.reduceat(steps.ravel(), zones.first_of_run))
-    return size_features(_DISTANCE_TAGS, zones.image, zones.level, distance, levels, count)
+    flat, steps = bordered(levels)
+    found = []
+    for pixels in flat:
+        inside = np.pad(pixels.reshape(-1, levels.shape[2] + 1) > 0, (1, 0))
+        to_edge = ndimage.distance_transform_cdt(inside, "taxicab")[1:, 1:].ravel()
+        bounds, zone, level = _zones(pixels, steps)
+        distance = np.full(len(level), to_edge.max())
+        np.minimum.at(distance, zone, np.minimum.reduceat(to_edge, bounds[:-1]))
+        found.append((level, distance))
+    return _features(_DISTANCE_TAGS, found, levels, count)
 
 
-class _Zones:
-    """Runs along the rows of the bordered images, joined where they touch. Each run of zeros is a zone of level 0."""
+def _features(tags: str, zones: list[tuple[np.ndarray, np.ndarray]], levels: np.ndarray, count: int) -> Features:
+    image = np.repeat(np.arange(len(zones)), [len(level) for level, _ in zones])
+    level, size = map(np.concatenate, zip(*zones, strict=True))
+    return size_features(tags, *size_matrices(image, level, size, len(levels), count), areas(levels))
 
-    def __init__(self, levels: np.ndarray) -> None:
-        from scipy.sparse import csgraph, csr_array
 
-        flat, (_, ahead, below, behind) = bordered(levels)
-        pixels = flat.ravel()
-        starts = run_starts(pixels)
-        first = np.flatnonzero(starts)
-        level = pixels[first]
-        run_at = np.repeat(np.arange(len(first), dtype=np.int32), np.diff(first, append=len(pixels)))
+def _zones(pixels: np.ndarray, steps: list[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The bounds of the runs along one bordered image's rows, each run's zone, and each zone's level."""
+    _, ahead, below, behind = steps
+    starts = np.ones(len(pixels) + 1, bool)
+    np.not_equal(pixels[1:], pixels[:-1], out=starts[1:-1])
+    bounds = np.flatnonzero(starts)
+    run_at = np.cumsum(starts, dtype=np.int32)
+    run_at -= 1
 
-        # Of two runs that touch, one starts no sooner than the other, and the other holds a neighbour of that start.
-        # So each run has at most one link to the row above and one to the row below.
-        links = np.empty((len(first), 2), np.int32)
-        for side, (before, facing) in enumerate([(-ahead, -below), (behind, below)]):
-            at = first + before
-            at += (pixels.take(at, mode="wrap") != level) * (facing - before)
-            touches = (pixels.take(at, mode="wrap") == level) & (level > 0)
-            links[:, side] = run_at.take(np.where(touches, at, first))
-        rows = np.arange(0, links.size + 1, 2, dtype=np.int32)
-        graph = csr_array((np.ones(links.size), links.ravel(), rows), (len(first), len(first)))
-        zones, self.of_run = csgraph.connected_components(graph, directed=False)
+    # Two runs are linked once: where their overlap starts or, if they have none, at their corners.
+    here, under = slice(len(pixels) - ahead), slice(below, len(pixels) - 1)
+    inside, upper, lower = pixels[here] > 0, [], []
+    for step, once in (
+        (below, starts[here] | starts[under]),
+        (behind, starts[here] & starts[under]),
+        (ahead, starts[1:][here] & starts[1:][under]),
+    ):
+        at = np.flatnonzero(once & inside & (pixels[here] == pixels[step:][here]))
+        upper.append(run_at.take(at))
+        lower.append(run_at[step:].take(at))
+    zone, first_run = _components(len(bounds) - 1, np.concatenate(upper, dtype=int), np.concatenate(lower, dtype=int))
+    return bounds, zone, pixels.take(bounds.take(first_run))
 
-        member = np.empty(zones, int)
-        member[self.of_run] = first
-        self.first_of_run, self.pixels = first, len(pixels)
-        self.image, self.level = member // flat.shape[1], pixels[member]
+
+def _components(nodes: int, earlier: np.ndarray, later: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's connected component, and each component's first node. Quicker than SciPy on such sparse links."""
+    root = np.arange(nodes)
+    np.minimum.at(root, later, earlier)
+    first = np.flatnonzero(root == np.arange(nodes))
+    while not np.array_equal(further := root.take(root), root):
+        root = further
+    rank = np.empty(nodes, int)
+    rank[first] = np.arange(len(first))
+    tree = rank.take(root)
+    # A node with several links kept only one. The others join trees, which is the same task made smaller.
+    one, other = tree.take(earlier), tree.take(later)
+    apart = np.flatnonzero(one != other)
+    if not len(apart):
+        return tree, first
+    one, other = one.take(apart), other.take(apart)
+    joined, first_tree = _components(len(first), np.minimum(one, other), np.maximum(one, other))
+    return joined.take(tree), first.take(first_tree)
