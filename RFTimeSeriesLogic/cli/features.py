@@ -55,11 +55,12 @@ def _run_on_cohort(arguments: Namespace) -> None:
     recipe = load_recipe(arguments.recipe) if arguments.recipe else Recipe()
     if not arguments.recipe and not are_diagnoses([row.label for row in cohort.rows]):
         recipe = replace(recipe, validation=replace(recipe.validation, group="cell"))
-    stated = {"sets": arguments.sets and tuple(arguments.sets), "cell_mm": arguments.cell_mm}
-    stated["options"] = recipe.features.options | parse_options(arguments.options)
+    chosen = recipe.features
     if arguments.sets:
-        stated |= {"columns": (), "leave_out": ()}
-    chosen = replace(recipe.features, **{key: value for key, value in stated.items() if value is not None})
+        chosen = chosen.with_sets(arguments.sets)
+    if arguments.cell_mm is not None:
+        chosen = chosen.with_cell_mm(arguments.cell_mm)
+    chosen = replace(chosen, options=chosen.options | parse_options(arguments.options))
     with staged_file(arguments.out, [*cohort.files(), *options.input_files(arguments)]) as staged:
         features = cohort_features(cohort, replace(recipe, features=chosen), arguments.frames, progress_bar)
         write_cohort_features(staged, features)

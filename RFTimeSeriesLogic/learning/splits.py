@@ -1,6 +1,7 @@
 """The ways to hold groups out. None of them splits a group."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -53,6 +54,17 @@ def leave_one_group_out(examples: Examples, rng: np.random.Generator) -> list[Sp
 def leave_one_value_out(values: np.ndarray) -> list[Split]:
     """One split for each distinct value, such as a site. A group must have one value throughout."""
     return [Split(str(value), values != value, values == value) for value in np.unique(values)]
+
+
+def carried_over(splits: Sequence[Split], own_group: np.ndarray, group: np.ndarray) -> list[Split]:
+    """The same splits for other rows. Groups that are new are dealt round each repeat's tests, and never trained on."""
+    new, carried = np.setdiff1d(group, own_group), []
+    for repeat in sorted({split.repeat for split in splits}):
+        alike = [split for split in splits if split.repeat == repeat]
+        for at, split in enumerate(alike):
+            tested = np.r_[own_group[split.test], new[at :: len(alike)]]
+            carried.append(replace(split, train=np.isin(group, own_group[split.train]), test=np.isin(group, tested)))
+    return carried
 
 
 def shuffled_labels(examples: Examples, rng: np.random.Generator) -> np.ndarray:

@@ -132,6 +132,8 @@ def map_cells(
     section = model.recipe.features
     if isinstance(region, WholeFrame) and describes_regions(section.sets):
         raise InputError("This model scores a region as a whole, and the whole frame is no lesion. Mark a region.")
+    if reference is not None:
+        model.require_calibrated()
     features = features_of_cells(recording, cells, section.sets, Options(section.options, reference))
     predicted = model.predict(features)
     likelihood, status = (np.resize(values, len(cells)) for values in (predicted.likelihood, predicted.status))

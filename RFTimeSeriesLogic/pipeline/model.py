@@ -16,6 +16,7 @@ from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
 from RFTimeSeriesLogic.learning.predictor import Predictor
 from RFTimeSeriesLogic.learning.steps import Step
 from RFTimeSeriesLogic.pipeline.conditions import require_conditions
+from RFTimeSeriesLogic.pipeline.extraction import is_time_series
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 
 # Keeps the in-sample check of a long recording quick.
@@ -113,12 +114,20 @@ class Model:
         recording = self.recipe.frames.reduced(recording)
         require_conditions(recording, self.training.acquisition)
         held, needed = len(recording.frames), self.training.frames
-        if held < needed or (held > needed and frames is not None and frames.stop is not None):
+        must_match = frames is not None and frames.stop is not None and is_time_series(self.recipe.features.sets)
+        if held < needed or (held > needed and must_match):
             raise InputError(
                 f"{recording.source}: the series are {held} frames long but the model was trained on {needed}. "
                 f"Give it {(self.recipe.frames.first + needed) * step} frames, or use a model trained on {held}."
             )
         return recording.select_frames(slice(needed))
+
+    def require_calibrated(self) -> None:
+        """For when a reference recording is given."""
+        from RFTimeSeriesLogic.features.spectral import ATTENUATION, IS_PLATE
+
+        if not self.recipe.features.options.keys() & {IS_PLATE, ATTENUATION}:
+            raise InputError("The model was trained without a reference recording, so it takes none. Leave it out.")
 
     def has_seen(self, recording: Recording) -> bool:
         """Whether it was trained on this recording, or on a converted or trimmed copy."""

@@ -1,7 +1,7 @@
 """Which features a recipe computes, on which cells."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 import numpy as np
@@ -10,6 +10,7 @@ from RFTimeSeriesLogic.core.cells import CELL_MM, Cells, tile
 from RFTimeSeriesLogic.core.geometry import Geometry
 from RFTimeSeriesLogic.core.records import require
 from RFTimeSeriesLogic.core.regions import Region
+from RFTimeSeriesLogic.features.feature_set import feature_set
 from RFTimeSeriesLogic.pipeline.extraction import require_known_options
 
 
@@ -35,6 +36,15 @@ class FeaturesSection:
         steps = (self.cell_samples, self.cell_lines)
         require(all(count is None or count > 0 for count in steps), "cell_samples and cell_lines must be 1 or more")
         require_known_options(self.sets, self.options)
+
+    def with_cell_mm(self, cell_mm: float) -> "FeaturesSection":
+        return replace(self, cell_mm=cell_mm, cell_samples=None, cell_lines=None)
+
+    def with_sets(self, sets: Sequence[str]) -> "FeaturesSection":
+        """All their columns, and those of the options that they take."""
+        known = {key for name in sets for key in feature_set(name).options}
+        options = {key: value for key, value in self.options.items() if key in known}
+        return replace(self, sets=tuple(sets), columns=(), leave_out=(), options=options)
 
     def tile(self, region: Region, geometry: Geometry) -> Cells:
         """A convex probe's lines are counted at half its depth."""

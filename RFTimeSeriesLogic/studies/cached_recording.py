@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -87,13 +87,17 @@ class CachedRecording:
     def require_even_frames(self, part: Recording) -> None:
         self._cache.plain(self._key_of("even", part), lambda: self._read(require_even_frames, part))
 
-    def measured_options(self, part: Recording, sets: Sequence[str], stated: Mapping[str, float]) -> dict[str, float]:
+    def measured_options(
+        self, part: Recording, sets: Sequence[str], stated: Mapping[str, float], reference: "CachedRecording | None"
+    ) -> dict[str, float]:
         if not any(feature_set(name).options for name in sets):
             return {}
-        key = self._key_of("measured", part, *sets, repr(sorted(stated.items())))
-        return self._cache.plain(
-            key, lambda: self._read(lambda each: measured_options(each, sets, Options(stated)), part)
-        )
+
+        def measured(recording: Recording) -> dict[str, float]:
+            return _with_options(partial(measured_options, recording, sets), stated, reference)
+
+        key = self._key_of("measured", part, *sets, repr(sorted(stated.items())), reference._key if reference else "")
+        return self._cache.plain(key, lambda: self._read(measured, part))
 
     def features(
         self, part: Recording, cells: Cells, name: str, values: Mapping[str, float], reference: "CachedRecording | None"
@@ -103,7 +107,7 @@ class CachedRecording:
         calibrating = reference if chosen.takes_reference else None
 
         def computed(recording: Recording) -> Arrays:
-            table = chosen.compute(recording, cells, Options(own, calibrating._open() if calibrating else None))
+            table = _with_options(partial(chosen.compute, recording, cells), own, calibrating)
             texts = {"columns": np.array(table.columns), "notes": np.array(table.notes, str)}
             return texts | {"values": table.values, "status": table.status}
 
@@ -148,3 +152,9 @@ class CachedRecording:
         if changed := [path for path, stamp in self._stamps.items() if stamp_of(path) != stamp]:
             raise InputError(f"{changed[0]} changed while the cohort was being read. Run it again.")
         return result
+
+
+def _with_options(
+    work: Callable[[Options], Result], values: Mapping[str, float], reference: CachedRecording | None
+) -> Result:
+    return reference._read(lambda opened: work(Options(values, opened))) if reference else work(Options(values))

@@ -7,7 +7,7 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.progress import Progress
 from RFTimeSeriesLogic.learning.examples import Examples
-from RFTimeSeriesLogic.learning.splits import Split, repeated_folds, shuffled_labels
+from RFTimeSeriesLogic.learning.splits import Split, carried_over, repeated_folds, shuffled_labels
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 from RFTimeSeriesLogic.pipeline.recipe_learning import ClassifierSection, ValidationSection
 from RFTimeSeriesLogic.studies.protocol import splits_of
@@ -27,10 +27,12 @@ SIGNIFICANCE = 0.05
 def confounder_scores(trial: Trial, progress: Progress) -> dict[str, dict[str, Any]]:
     """The cell AUC that each confounder reaches alone, under the study's own splits."""
     splits = [split for split in trial.splits if split.repeat < _CONFOUNDER_REPEATS]
-    if min(trial.examples.groups_in_each_class()) < 2:
+    usable = trial.examples.finite()
+    if min(usable.groups_in_each_class()) < 2:
         return {}
     if trial.model is not None:
-        splits = repeated_folds(trial.examples, 5, _CONFOUNDER_REPEATS, np.random.default_rng(0))
+        folds = repeated_folds(usable, 5, _CONFOUNDER_REPEATS, np.random.default_rng(0))
+        splits = carried_over(folds, usable.group, trial.examples.group)
     if not splits or not _can_train(trial.examples, splits):
         return {}
     table, scores = trial.features.table, {}
@@ -50,6 +52,8 @@ def permutation_test(trial: Trial, permutations: int, progress: Progress) -> dic
         examples = replace(trial.examples, positive=shuffled_labels(trial.examples, rng))
         if trial.model is not None:
             null.append(replace(trial, examples=examples).cells.auc())
+        elif min(examples.finite().groups_in_each_class()) < 2:
+            continue
         elif (splits := splits_of(examples, trial.features, once, rng)) and _can_train(examples, splits):
             null.append(trial.refitted(examples, once, splits).cells.auc())
     aucs = [auc for auc in null if auc is not None]

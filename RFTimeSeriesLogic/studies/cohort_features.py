@@ -1,6 +1,7 @@
 """One feature table for a whole cohort, made one recording at a time."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
@@ -64,7 +65,12 @@ def cohort_features(
         for each in sharing:
             with problems.of(each.row):
                 tables[each] = _row_features(each, recipe.features.sets, recipe.features.options | survey.options)
+            if len(tables) == 1:
+                # A misspelt column is refused now, and not after the last recording.
+                recipe.features.chosen_from(next(iter(tables.values())).columns)
         source.close()
+    for each, problem in _odd_columns(tables):
+        problems.add(each.row, problem)
     problems.require_none()
 
     rows = sorted(survey.rows, key=lambda each: _place(each.row))
@@ -86,6 +92,17 @@ def _row_features(each: SurveyedRow, sets: Sequence[str], options: dict[str, flo
         each.reference.close()
     table, gain_db = side_by_side(tables, cells), source.echo_level_db(recording, cells)
     return replace(table, keys=table.keys | {"gain_db": gain_db if table.unit == "cell" else np.median(gain_db)[None]})
+
+
+def _odd_columns(tables: dict[SurveyedRow, FeatureTable]) -> Iterator[tuple[SurveyedRow, str]]:
+    """A band at the Nyquist limit can be within one recording's reach and beyond another's."""
+    for usual, _ in Counter(table.columns for table in tables.values()).most_common(1):
+        for each, table in tables.items():
+            if odd := sorted(set(table.columns) ^ set(usual)):
+                yield (
+                    each,
+                    f"its columns differ from the other rows' in {odd[0]}. Use recordings with the same settings.",
+                )
 
 
 def _place(row: Row) -> tuple[object, ...]:

@@ -10,13 +10,14 @@ import numpy as np
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress, silent
 from RFTimeSeriesLogic.learning.levels import paired_difference
+from RFTimeSeriesLogic.pipeline.extraction import describes_regions
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
 from RFTimeSeriesLogic.studies import breakdowns, checks
 from RFTimeSeriesLogic.studies.cautions import cautions
 from RFTimeSeriesLogic.studies.cohort import Cohort, read_cohort
 from RFTimeSeriesLogic.studies.cohort_features import cohort_features
-from RFTimeSeriesLogic.studies.protocol import patient_values, with_validation
+from RFTimeSeriesLogic.studies.protocol import patient_values, require_enough_patients, side_of_split, with_validation
 from RFTimeSeriesLogic.studies.training import cohort_classes
 from RFTimeSeriesLogic.studies.trial import Trial, outside_trial, run_trial
 
@@ -65,25 +66,27 @@ def evaluate(
         frames, positive: As for `train_model`.
     """
     cohort = cohort if isinstance(cohort, Cohort) else read_cohort(cohort)
-    if model is not None and (against or scheme):
-        raise InputError("A saved model is tested on the whole cohort as it is, so it takes no validation or rivals.")
-    rivals = [load_recipe(each) for each in against]
+    if model is not None and (against or scheme or positive or seed is not None):
+        raise InputError("A saved model is tested as it is, so it takes no validation, seed, positive class or rivals.")
+    chosen = model.recipe if model else with_validation(load_recipe(recipe), cohort.rows, scheme, seed)
+    if permutations and chosen.validation.group != "patient":
+        raise InputError("The permutation test shuffles patients, but this recipe splits the cells of one recording.")
+    listed = len(cohort.rows)
     if model is None:
-        chosen = with_validation(load_recipe(recipe), cohort.rows, scheme, seed)
-        trial = cohort_trial(cohort, chosen, frames, positive, progress)
+        rivals = [_as_rival(load_recipe(each), chosen) for each in against]
+        trial, *others = _trials(cohort, [chosen, *rivals], frames, positive, progress)
     else:
-        trial = outside_trial(cohort_features(cohort, model.recipe, frames, progress, model), model)
+        cohort = side_of_split(cohort, chosen, testing=True)
+        trial, others = outside_trial(cohort_features(cohort, chosen, frames, progress, model), model), []
 
     metrics = trial_metrics(trial)
     metrics["confounders"] = checks.confounder_scores(trial, progress)
     metrics["acquisition_differences"] = checks.acquisition_differences(trial)
-    if permutations and not trial.by_patient:
-        raise InputError("The permutation test shuffles patients, but this recipe splits the cells of one recording.")
     metrics["permutation_test"] = checks.permutation_test(trial, permutations, progress) if permutations else None
-    shared = trial.recipe.validation
-    others = (cohort_trial(cohort, replace(each, validation=shared), frames, positive, progress) for each in rivals)
     metrics["comparisons"] = [comparison(trial, other) for other in others]
     metrics["cautions"] = cautions(trial, metrics)
+    if len(cohort.rows) < listed:
+        metrics["cautions"].append(f"Only the rows whose split is test were used: {len(cohort.rows)} of {listed}.")
     return Evaluation(cohort, trial, metrics)
 
 
@@ -94,9 +97,30 @@ def cohort_trial(
     positive: str | None = None,
     progress: Progress = silent,
 ) -> Trial:
-    classes = cohort_classes(cohort, recipe, positive)
-    patient_values(cohort.rows, recipe)
-    return run_trial(cohort_features(cohort, recipe, frames, progress), recipe, classes, progress)
+    return _trials(cohort, [recipe], frames, positive, progress)[0]
+
+
+def _trials(
+    cohort: Cohort, recipes: Sequence[Recipe], frames: slice | None, positive: str | None, progress: Progress
+) -> list[Trial]:
+    """All on the first one's splits. Whatever can be refused is, before anything is fitted."""
+    classes = cohort_classes(cohort, recipes[0], positive)
+    patient_values(cohort.rows, recipes[0])
+    require_enough_patients(cohort.rows, recipes[0], classes)
+    features = [cohort_features(cohort, recipe, frames, progress) for recipe in recipes]
+    first = run_trial(features[0], recipes[0], classes, progress)
+    rivals = zip(features[1:], recipes[1:], strict=True)
+    return [first, *(run_trial(own, recipe, classes, progress, first) for own, recipe in rivals)]
+
+
+def _as_rival(rival: Recipe, chosen: Recipe) -> Recipe:
+    """It is held out in the same way, but tuned in its own."""
+    cells = {(each.cell_in_words(), describes_regions(each.sets)) for each in (rival.features, chosen.features)}
+    if chosen.validation.group == "cell" and len(cells) > 1:
+        raise InputError(
+            f"{chosen.name} splits cells, so {rival.name} must have the same cells to be compared with it."
+        )
+    return replace(rival, validation=replace(chosen.validation, tuning_folds=rival.validation.tuning_folds))
 
 
 def trial_metrics(trial: Trial) -> dict[str, Any]:

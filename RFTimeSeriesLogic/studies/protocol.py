@@ -7,11 +7,18 @@ import numpy as np
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.records import from_plain_data
 from RFTimeSeriesLogic.learning.examples import Examples
-from RFTimeSeriesLogic.learning.splits import Split, leave_one_group_out, leave_one_value_out, repeated_folds
+from RFTimeSeriesLogic.learning.splits import (
+    Split,
+    carried_over,
+    leave_one_group_out,
+    leave_one_value_out,
+    repeated_folds,
+)
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 from RFTimeSeriesLogic.pipeline.recipe_learning import ValidationSection
-from RFTimeSeriesLogic.studies.cohort import Row
+from RFTimeSeriesLogic.studies.cohort import Cohort, Row
 from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures
+from RFTimeSeriesLogic.studies.labels import canonical_label
 
 # Tuning is nested within training, so a validation set is training data here.
 _TRAIN = ("train", "training", "val", "valid", "validation")
@@ -46,8 +53,29 @@ def require_trainable(examples: Examples, recipe: Recipe, classes: tuple[str, st
             )
 
 
+def require_enough_patients(rows: tuple[Row, ...], recipe: Recipe, classes: tuple[str, str]) -> None:
+    """For validation. It needs only the table, so ask it early."""
+    if recipe.validation.group != "patient" or recipe.validation.scheme == "given":
+        return
+    for label in classes:
+        if (count := len({row.patient for row in rows if canonical_label(row.label) == label})) < 3:
+            raise InputError(
+                f"The recipe {recipe.name} needs at least two patients in each class to train on and a third to hold "
+                f"out, but {label} has {count}. Add patients, or use a tissue recipe for a single recording."
+            )
+
+
 def is_reserved_for_testing(row: Row) -> bool:
     return row.columns.get("split", "").casefold() in _TEST
+
+
+def side_of_split(cohort: Cohort, recipe: Recipe, testing: bool) -> Cohort:
+    """The rows whose `split` is test, or the others. A cohort that reserves none is taken whole."""
+    if not any(map(is_reserved_for_testing, cohort.rows)):
+        return cohort
+    if not (testing and all(map(is_reserved_for_testing, cohort.rows))):
+        patient_values(cohort.rows, with_validation(recipe, cohort.rows, "given"))
+    return replace(cohort, rows=tuple(row for row in cohort.rows if is_reserved_for_testing(row) == testing))
 
 
 def with_validation(recipe: Recipe, rows: tuple[Row, ...], scheme: str | None, seed: int | None = None) -> Recipe:
@@ -82,12 +110,17 @@ def patient_values(rows: tuple[Row, ...], recipe: Recipe) -> dict[str, str]:
 
 def splits_of(examples: Examples, features: CohortFeatures, recipe: Recipe, rng: np.random.Generator) -> list[Split]:
     validation = recipe.validation
+    # A patient without a usable cell must not take a place in the balance of the classes.
+    usable = examples.finite()
     if validation.scheme == "stratified":
-        return repeated_folds(examples, validation.folds, validation.repeats, rng)
+        splits = repeated_folds(usable, validation.folds, validation.repeats, rng)
+        return carried_over(splits, usable.group, examples.group)
     if validation.scheme == "leave-one-out":
-        return leave_one_group_out(examples, rng)
+        return carried_over(leave_one_group_out(usable, rng), usable.group, examples.group)
     values = patient_values(tuple(region.row for region in features.regions), recipe)
     splits = leave_one_value_out(np.array([values[region.row.patient] for region in features.regions])[examples.region])
     # Where a site holds one class only, its scores can be ranked only against those of other sites.
-    pooled = any(len(set(examples.positive[split.test])) < 2 for split in splits)
-    return [replace(split, pooled=pooled) for split in splits if split.name != "train"]
+    splits = [split for split in splits if split.name != "train"]
+    finite = np.isfinite(examples.values).all(1)
+    pooled = len(splits) > 1 and any(len(set(examples.positive[split.test & finite])) == 1 for split in splits)
+    return [replace(split, pooled=pooled) for split in splits]

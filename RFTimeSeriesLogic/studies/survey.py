@@ -170,9 +170,12 @@ class _Surveyor:
             require_computable(part, sets)
             self._conditions[f"row {row.number}, {part.source}"] = conditions_of(part, sets)
             self._parts[row.number] = (row, source, part)
-            self._measured.append(source.measured_options(part, sets, self._recipe.features.options))
             if takes_reference(sets):
                 self._check_reference(row)
+            reference = self._references.get(row.number)
+            self._measured.append(source.measured_options(part, sets, self._recipe.features.options, reference))
+            if reference is not None:
+                reference.close()
             # While the file is open. A fault counts only later, since it may lie beyond the cohort's common length.
             if is_time_series(sets):
                 with suppress(InputError):
@@ -186,6 +189,8 @@ class _Surveyor:
             if any(other.columns.get("reference") for other in self._cohort.rows):
                 raise InputError("it has no reference, but other rows have. Calibrate all of them, or none.")
             return
+        if self._model is not None:
+            self._model.require_calibrated()
         key = repr(sorted(opening.columns.items()))
         if key not in self._opened_references:
             reference = CachedRecording(self._cohort, opening, Cache(self._cohort.folder))
@@ -208,7 +213,9 @@ class _Surveyor:
             self._has_unreachable_rate = True
             raise
         held = len(part.frames)
-        return part.select_frames(slice(min(held, section.count or section.at_most or held)))
+        # The other sets read the first frame only, so a recording's length must not matter to them.
+        most = (section.at_most or held) if is_time_series(self._recipe.features.sets) else 1
+        return part.select_frames(slice(min(held, section.count or most)))
 
     def _common_length(self) -> int:
         if self._model is not None:

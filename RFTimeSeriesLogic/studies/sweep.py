@@ -66,12 +66,7 @@ def sweep(
         *(("frames", length, cohort, replace(base, frames=_of_length(base, length))) for length in lengths),
         *(("first frame", n, cohort, replace(base, frames=replace(base.frames, first=n))) for n in first_frames),
         *(
-            (
-                "cell size (mm)",
-                mm,
-                cohort,
-                replace(base, features=replace(base.features, cell_mm=mm, cell_samples=None, cell_lines=None)),
-            )
+            ("cell size (mm)", mm, cohort, replace(base, features=base.features.with_cell_mm(mm)))
             for mm in cell_sizes_mm
         ),
         *((column, value, part, base) for column in columns for value, part in _parts(cohort, column)),

@@ -1,6 +1,5 @@
 """From a cohort to a model."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +12,7 @@ from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
 from RFTimeSeriesLogic.studies.cohort import Cohort, read_cohort
 from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures, cohort_features
 from RFTimeSeriesLogic.studies.labels import two_classes
-from RFTimeSeriesLogic.studies.protocol import (
-    examples_of,
-    is_reserved_for_testing,
-    patient_values,
-    require_trainable,
-    resolved,
-    with_validation,
-)
+from RFTimeSeriesLogic.studies.protocol import examples_of, require_trainable, resolved, side_of_split
 
 
 def train_model(
@@ -40,9 +32,7 @@ def train_model(
     """
     cohort = cohort if isinstance(cohort, Cohort) else read_cohort(cohort)
     recipe = load_recipe(recipe)
-    if any(map(is_reserved_for_testing, cohort.rows)):
-        patient_values(cohort.rows, with_validation(recipe, cohort.rows, "given"))
-        cohort = replace(cohort, rows=tuple(row for row in cohort.rows if not is_reserved_for_testing(row)))
+    cohort = side_of_split(cohort, recipe, testing=False)
     classes = cohort_classes(cohort, recipe, positive)
     return fit_model(cohort_features(cohort, recipe, frames, progress), recipe, classes)
 

@@ -10,7 +10,7 @@ from RFTimeSeriesLogic.core.progress import Progress, silent
 from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.levels import Level, cell_level, group_level, region_level
 from RFTimeSeriesLogic.learning.predictor import Predictor
-from RFTimeSeriesLogic.learning.splits import Split
+from RFTimeSeriesLogic.learning.splits import Split, carried_over
 from RFTimeSeriesLogic.learning.validation import HeldOut, fit_splits, held_out
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
@@ -62,11 +62,21 @@ class Trial:
         return replace(self, recipe=recipe, examples=examples, splits=splits, predictors=predictors, model=None)
 
 
-def run_trial(features: CohortFeatures, recipe: Recipe, classes: tuple[str, str], progress: Progress = silent) -> Trial:
+def run_trial(
+    features: CohortFeatures,
+    recipe: Recipe,
+    classes: tuple[str, str],
+    progress: Progress = silent,
+    like: Trial | None = None,
+) -> Trial:
+    """`like` is a trial on the same patients, or within one recording the same cells, whose splits are used."""
     recipe = resolved(recipe, features)
     examples = examples_of(features, recipe, classes)
     require_trainable(examples, recipe, classes)
-    splits = splits_of(examples, features, recipe, np.random.default_rng(recipe.validation.seed))
+    if like is None:
+        splits = splits_of(examples, features, recipe, np.random.default_rng(recipe.validation.seed))
+    else:
+        splits = carried_over(like.splits, like.examples.group, examples.group)
     for split in splits:
         require_trainable(examples.rows(split.train), recipe, classes, f"once {split.name} is held out, ")
     return Trial(recipe, classes, features, examples, splits, fit_splits(examples, splits, recipe.learner, progress))

@@ -48,7 +48,9 @@ def test_training_leaves_out_the_rows_reserved_for_testing(study, tmp_path, caps
     rows = [[*row.values(), "test" if row["patient"] > "p3" else "train"] for row in read_csv(study[0])]
     table = save_cohort(study[0].with_name("split.csv"), rows, "patient,recording,label,region,site,split")
     assert run("train", table, "--recipe", study[1], "--out", tmp_path / "m.rfmodel") == 0
-    assert "patients: 4" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "patients: 4" in printed
+    assert printed.endswith("4 of the 12 regions were left out, since their split is test.\n")
 
 
 def test_a_sweep_runs_each_value_and_explains_those_that_it_cannot(study, tmp_path):
