@@ -26,8 +26,8 @@ if __name__ == "__main__":
     tables = int(sys.argv[1]) if len(sys.argv) > 1 else 200
     # The fingerprints, and not the number of cells, decide how a protocol behaves.
     small = {"cells": (4, 16)}
-    for cohort, patients in (("one lesion each", BREAST), ("cores of both classes", PROSTATE)):
+    for cohort, patients, count in (("one lesion each", BREAST, tables), ("both classes", PROSTATE, tables // 2)):
         for scheme in ("stratified", "leave-one-out"):
-            report(f"{scheme}, {cohort}", default_with(scheme=scheme), tables, patients=patients, **small)
+            report(f"{scheme}, {cohort}", default_with(scheme=scheme), count, patients=patients, **small)
     report("folds that split patients", default_with(group="cell", repeats=1), 20, **small)
     report("a planted signal", default_with(), 20, effect=5, **small)

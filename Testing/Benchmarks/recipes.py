@@ -26,6 +26,7 @@ def cell_auc(cohort, recipe):
     if recipe.takes_any_labels:
         # These split the cells of what they are given: here, of two lesions.
         cohort = replace(cohort, rows=cohort.rows[:2])
+    recipe = replace(recipe, validation=replace(recipe.validation, repeats=min(recipe.validation.repeats, 10)))
     figures = cohort_trial(cohort, recipe).cells.auc_figures()
     return "{:.2f} ({:.2f} to {:.2f})".format(figures["auc"], *figures["auc_ci"])
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from RFTimeSeriesLogic.pipeline.extraction import takes_reference
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 from RFTimeSeriesLogic.studies.report.choices import kept_counts, shown_levels
 from RFTimeSeriesLogic.studies.trial import Trial
@@ -96,12 +97,15 @@ def _data(trial: Trial, record: dict[str, Any]) -> list[str]:
     taken += f", after skipping {frames.first}" if frames.first else ""
     named = f" ({listed(features.columns)})" if len(features.columns) <= _MOST_NAMED_FEATURES else ""
     cells = f", which were tiled into {record['cells']:,} cells of {features.cell_in_words()}" * (unit == "cell")
+    has_reference = any(region.row.columns.get("reference") for region in trial.features.regions)
+    is_calibrated = has_reference and takes_reference(features.sets)
     return [
         f"We analysed {counted(recordings, 'RF time series recording')} from {counted(record['patients'], 'patient')}, "
         f"with {counted(len(labels), 'labelled region')} ({classes}){cells}.",
         *(["The study used simulated recordings, and says nothing about real tissue."] * record["simulated"]),
         f"From {counted(record['frames'], 'frame')} of each recording{taken}, we computed "
         f"{counted(len(features.columns), listed(features.sets) + ' feature')} for each {unit}{named}.",
+        *(["Spectra along depth were calibrated against a reference recording."] * is_calibrated),
     ]
 
 
