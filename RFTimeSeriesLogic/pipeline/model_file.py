@@ -25,7 +25,10 @@ FORMAT = "RFTimeSeries model"
 FORMAT_VERSION = 1
 MOST_BYTES = 2**30
 _INDEX = "model.json"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError)
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError),
+    *(LookupError, TypeError, ValueError, AttributeError, RuntimeError, ArithmeticError),
+)
 
 
 def save_model(model: Model, path: str | Path, inputs: Iterable[Path] = ()) -> None:
@@ -71,13 +74,18 @@ def read_model(file: Path | BinaryIO, name: str) -> Model:
             return _read(archive)
     except InputError as error:
         raise InputError(f"{name}: {str(error).rstrip('.')}.") from None
-    except (*_DAMAGE, ArithmeticError) as error:
+    except PermissionError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}. Check its permissions.") from None
+    except _DAMAGE as error:
         raise InputError(f"{name} is not a model file, or is damaged ({error}). Make one with `rfts train`.") from None
 
 
 def _read(archive: zipfile.ZipFile) -> Model:
     size = sum(member.file_size for member in archive.infolist())
     require(size <= MOST_BYTES, f"it unpacks to {size:,} bytes, and the limit for a model is {MOST_BYTES:,}")
+    # Other methods have errors of their own, and no bound on what they unpack at once.
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in archive.infolist()):
+        raise ValueError("it is packed by an unknown method")
     index = json.loads(archive.read(_INDEX))
     require(index["format"] == FORMAT, "it is not an RFTimeSeries model")
     require(

@@ -62,3 +62,18 @@ def test_a_newer_or_damaged_file_is_refused_on_loading(planted_model, tmp_path, 
             archive.writestr(name, content)
     with pytest.raises(InputError, match=rf"changed\.rfmodel.*{cause}"):
         load_model(tmp_path / "changed.rfmodel")
+
+
+@pytest.mark.parametrize(
+    ("record", "offset", "value"),
+    [(b"PK\5\6", 18, 1), (b"PK\1\2", 10, zipfile.ZIP_BZIP2), (b"PK\1\2", 10, zipfile.ZIP_LZMA)],
+    ids=["directory beyond the end", "bzip2", "lzma"],
+)
+def test_a_damaged_zip_is_refused(tmp_path, record, offset, value):
+    with zipfile.ZipFile(path := tmp_path / "a.rfmodel", "w") as archive:
+        archive.writestr("model.json", b"\0\0\5\0" + bytes([255]) * 20)
+    content = bytearray(path.read_bytes())
+    content[content.rindex(record) + offset] = value
+    path.write_bytes(content)
+    with pytest.raises(InputError, match=r"a\.rfmodel.*damaged"):
+        load_model(path)
