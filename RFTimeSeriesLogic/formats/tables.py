@@ -14,12 +14,14 @@ import numpy as np
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.formats.delimited import TextStyle, read_delimited
 from RFTimeSeriesLogic.formats.reading import naming
-from RFTimeSeriesLogic.formats.typed_text import folded, known_spellings, tidied
+from RFTimeSeriesLogic.formats.typed_text import folded, known_spellings, squashed, tidied
 from RFTimeSeriesLogic.formats.workbooks import UNCOMPUTED, is_workbook, read_workbook
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"-[0-9]+([.,][0-9]+)?")
 _HEADER_WITHIN_ROWS = 50
+# Unlike spaces and brackets, these can give a header another meaning, as in `Core` and `Core #`.
+_SIGNS = re.compile(r"[#?*+<>=]")
 
 
 @dataclass
@@ -49,7 +51,15 @@ class Table:
 
     @property
     def names(self) -> list[str]:
-        return known_spellings(map(_plain, self.lines[self.header]), self.known)
+        typed = [folded(_plain(text)) for text in self.lines[self.header]]
+        names = known_spellings(typed, self.known)
+        for name in {name for name in names if names.count(name) > 1}.intersection(self.known):
+            signs = {tuple(_SIGNS.findall(each)) for each in self.known if squashed(each) == squashed(name)}
+            rivals = [at for at, each in enumerate(names) if each == name]
+            others = [at for at in rivals if tuple(_SIGNS.findall(typed[at])) not in signs]
+            for at in others if len(others) < len(rivals) else ():
+                names[at] = f"{typed[at]} (column {at + 1})"
+        return names
 
     @property
     def known_count(self) -> int:

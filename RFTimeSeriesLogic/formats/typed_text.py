@@ -24,14 +24,16 @@ def folded(text: str) -> str:
 
 
 def squashed(name: str) -> str:
-    """Letters and digits alone, so that `Frame rate (Hz)` equals `frame_rate_hz`."""
-    return re.sub(r"[\W_]", "", folded(name))
+    """Letters, digits and % alone, so that `Frame rate (Hz)` equals `frame_rate_hz`, but `% Cancer` not `Cancer`."""
+    return re.sub(r"[^\w%]|_", "", folded(name))
 
 
 def known_spellings(names: Iterable[str], known: Iterable[str]) -> list[str]:
-    """Each name as `known` spells it, or else folded."""
-    spellings = {squashed(name): name for name in known}
-    return [spellings.get(squashed(name)) or folded(name) for name in names]
+    """Each name as `known` spells it, or else folded. A % counts only where a closer name is there too."""
+    keyed = [(squashed(name), name) for name in names]
+    spellings, present = {squashed(name): name for name in known}, dict(keyed)
+    unclaimed = {key.replace("%", ""): name for key, name in spellings.items() if key not in present}
+    return [spellings.get(key) or unclaimed.get(key.replace("%", "")) or folded(name) for key, name in keyed]
 
 
 def with_decimal_point(text: str, among_commas: bool = False) -> str:

@@ -9,6 +9,7 @@ from openpyxl import Workbook
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.formats.sidecars import read_sidecar
 from RFTimeSeriesLogic.formats.tables import read_rows, write_columns
+from RFTimeSeriesLogic.studies.intake.spreadsheet import read_named_columns
 
 
 def test_text_that_a_spreadsheet_would_run_stays_text_and_numbers_stay_numbers(tmp_path):
@@ -124,3 +125,25 @@ def test_a_sidecars_keys_may_be_in_any_case_and_encoding_but_not_repeated(tmp_pa
         path.write_text(f'{{"frame_rate_hz": 98, "{again}": 49}}')
         with pytest.raises(InputError, match=r"a\.json: the key 'frame_rate_hz' is given more than once"):
             read_sidecar(path)
+
+
+@pytest.mark.parametrize("other", ["% Cancer", "Cancer (%)", "Cancer?", "Cancer #"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_sign_tells_two_headers_apart(tmp_path, other, order):
+    (path := tmp_path / "t.csv").write_text("\n".join(",".join(row[::order]) for row in (["Cancer", other], "14")))
+    for wanted, value in (("Cancer", "1"), (other, "4")):
+        assert read_rows(path, [wanted])[2][wanted] == value
+        assert read_named_columns(path, {"label": wanted}, {}, {}, None)[0] == {2: {"label": value}}
+
+
+def test_a_percentage_and_its_namesake_can_both_be_read(tmp_path):
+    (path := tmp_path / "t.csv").write_text("Cancer,% Cancer\nyes,40")
+    rows, _ = read_named_columns(path, {"label": "cancer", "involvement": "% cancer"}, {}, {}, None)
+    assert rows == {2: {"label": "yes", "involvement": "40"}}
+
+
+def test_a_lone_header_may_have_a_percent_sign_but_two_spellings_of_one_are_refused(tmp_path):
+    (path := tmp_path / "t.csv").write_text("Involvement (%),frame_rate_hz,Frame rate (Hz)\n40,98,49")
+    assert read_rows(path, ["involvement"])[2]["involvement"] == "40"
+    with pytest.raises(InputError, match="more than one column named frame_rate_hz"):
+        read_rows(path, ["frame_rate_hz"])
