@@ -144,7 +144,7 @@ def _layers(path: Path, header: ImageHeader | None, grid: ImageGrid) -> np.ndarr
 
 
 def _itk_values(path: Path) -> np.ndarray:
-    """With any colours first."""
+    """With any colours first, and without the alpha of a picture that is opaque all over."""
     import SimpleITK as sitk
 
     reader = _reader(path)
@@ -157,6 +157,8 @@ def _itk_values(path: Path) -> np.ndarray:
         values = sitk.GetArrayFromImage(reader.Execute())
     except RuntimeError:
         raise InputError(_DAMAGED) from None
+    if reader.GetImageIO() in _PICTURES and colours in (2, 4) and (values[..., -1] == 255).all():
+        values = values[..., :-1]
     return np.moveaxis(values, -1, 0) if colours > 1 else values
 
 

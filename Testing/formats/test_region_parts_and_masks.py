@@ -7,6 +7,7 @@ import pytest
 import SimpleITK as sitk
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.image import imsave
 from scipy import io, ndimage
 
 from RFTimeSeriesLogic.core.cells import tile
@@ -301,3 +302,11 @@ def test_a_metaimage_header_that_crashes_itk_is_refused(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"NDims = 3", b"NDims = -3"))
     with pytest.raises(InputError, match="NDims"):
         cells(path)
+
+
+def test_a_grey_picture_from_matplotlib_is_a_mask_but_a_coloured_one_is_not(tmp_path):
+    imsave(tmp_path / "grey.png", MASK, cmap="gray")
+    assert cells(tmp_path / "grey.png") == block(2, 9, 5, 12)
+    imsave(tmp_path / "coloured.png", MASK)
+    with pytest.raises(InputError, match="colours"):
+        cells(tmp_path / "coloured.png")

@@ -96,3 +96,17 @@ def test_the_run_that_is_named_is_accepted(stretches):
 def test_jitter_of_more_than_a_tenth_of_an_interval_is_refused():
     with pytest.raises(InputError, match=r"jitter by 1\.4 ms in every 10 ms"):
         require_even_frames(recording_with(frame_times_s=TIMES + 0.002 * (np.arange(100) % 2)))
+
+
+@pytest.mark.parametrize("kind", [np.int16, np.float32, np.complex64])
+def test_steps_of_gain_are_repeats_only_if_there_is_noise(kind):
+    steps = 500 * noise()[0] * (1 + 0.1 * np.arange(10))[:, None, None]
+    require_even_frames(recording_with(np.rint(np.repeat(steps, 10, axis=0)).astype(kind)))
+    require_even_frames(recording_with(np.repeat(steps / 7, 10, axis=0).astype(np.result_type(kind, np.float32))))
+    with pytest.raises(InputError, match="frame 1 repeats"):
+        require_even_frames(recording_with(np.repeat(steps + 2 * noise()[:10], 10, axis=0).astype(kind)))
+
+
+def test_a_gain_that_changes_by_less_than_a_count_is_no_fault():
+    speckle = np.rint(900 * np.random.default_rng(0).normal(size=(1, 1, 500)))
+    require_even_frames(recording_with(np.rint(speckle * (1 + 0.002 * np.sin(5 * TIMES))[:, None, None])))
