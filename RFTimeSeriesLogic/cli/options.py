@@ -95,6 +95,8 @@ def recording_and_region_of(arguments: Namespace) -> "tuple[Recording, Region]":
         return recording, with_needle_size(region, arguments.needle_length_mm, arguments.needle_width_mm)
     if arguments.target is not None:
         raise InputError("--target belongs to a needle. Give the needle with --region.")
+    if arguments.needle_length_mm is not None or arguments.needle_width_mm is not None:
+        raise InputError("--needle-length-mm and --needle-width-mm size a needle. Give the needle with --region.")
     return recording, WholeFrame()
 
 

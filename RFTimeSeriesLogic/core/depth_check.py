@@ -1,6 +1,7 @@
 """Whether samples that are said to be RF, with depth last, behave like it."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,6 +17,7 @@ _SMOOTH = 0.2
 # With fewer, noise alone could reach those values.
 _FEWEST_PAIRS = 3000
 _SAMPLES_FOR_AN_AXIS = 1 << 16
+_SAMPLES_FOR_AN_ENVELOPE = 1 << 14
 _LONGEST_RUNS = (512, 512, 2048)
 
 
@@ -27,8 +29,7 @@ def check_depth_axis(capture: Capture) -> None:
     if capture.is_iq:
         return
     along_depth = _sample_along(capture.samples, 2)
-    in_depth = _sign_autocorrelations(along_depth)
-    if min(in_depth, default=0) <= _OSCILLATING:
+    if min(_sign_autocorrelations(along_depth, _depth_lags(capture)), default=0) <= _OSCILLATING:
         return
     for axis, name in enumerate(("frame", "line")):
         if min(_sign_autocorrelations(_sample_along(capture.samples, axis)), default=0) < _OSCILLATING:
@@ -37,14 +38,29 @@ def check_depth_axis(capture: Capture) -> None:
                 f"({capture.samples.shape[axis]} long) and not along the sample axis ({capture.samples.shape[2]} "
                 f"long). In axes, swap {name} and sample; if the format fixes its axes, export the file again."
             )
-    if in_depth and in_depth[0] > _SMOOTH:
+    if max(_sign_autocorrelations(_each_centred(along_depth), [1]), default=0) > _SMOOTH:
         is_signed = (along_depth < 0).any() and (along_depth > 0).any()
         held = "an envelope in decibels, or one half of IQ" if is_signed else "an envelope or B-mode"
         mend = ", or name the other half with q_variable or q_file" if is_signed else ""
         raise InputError(
             f"{capture.source}: its samples vary smoothly with depth and do not oscillate, so they are {held}, "
-            f"not RF. Export RF or IQ from the scanner{mend}."
+            f"not RF. Export RF or IQ from the scanner{mend}. If it is RF with over 30 samples to a cycle, "
+            "state center_frequency_mhz and sampling_frequency_mhz."
         )
+
+
+def _depth_lags(capture: Capture) -> list[int]:
+    """A fast digitiser's RF turns over only beyond the usual lags, at half a cycle of the stated pulse."""
+    rate_mhz, pulse_mhz = capture.acquisition.sampling_frequency_mhz, capture.acquisition.center_frequency_mhz
+    half_cycle = round(rate_mhz / pulse_mhz / 2) if rate_mhz and pulse_mhz else 0
+    return [*_LAGS, half_cycle] if half_cycle > _LAGS[-1] else [*_LAGS]
+
+
+def _each_centred(runs: np.ndarray) -> np.ndarray:
+    """A level that a whole line shares is an offset, and says nothing of how it varies with depth."""
+    runs = runs[:: math.ceil(runs.size / _SAMPLES_FOR_AN_ENVELOPE)]
+    present = np.ma.masked_array(runs.astype(float), ~np.isfinite(runs) | (runs == 0))
+    return (present - np.ma.median(present, axis=1, keepdims=True)).filled(0)
 
 
 def _sample_along(samples: Samples, axis: int) -> np.ndarray:
@@ -64,12 +80,12 @@ def _sample_along(samples: Samples, axis: int) -> np.ndarray:
     return np.moveaxis(samples[block[0], block[1], block[2]], axis, -1).reshape(-1, length)
 
 
-def _sign_autocorrelations(runs: np.ndarray) -> list[float]:
-    """From lag 1 on, as far as there are enough pairs. Padding and any constant offset are left out."""
+def _sign_autocorrelations(runs: np.ndarray, lags: Sequence[int] = _LAGS) -> list[float]:
+    """At those lags that have enough pairs. Padding and any constant offset are left out."""
     present = np.isfinite(runs) & (runs != 0)
     if not present.any():
         return []
     middle = np.median(runs[present].astype(float))
     signs = ((runs > middle).astype(np.int8) - (runs < middle)) * present
-    products = (signs[:, lag:] * signs[:, :-lag] for lag in _LAGS)
+    products = (signs[:, lag:] * signs[:, :-lag] for lag in lags)
     return [float(each.sum() / pairs) for each in products if (pairs := np.count_nonzero(each)) >= _FEWEST_PAIRS]

@@ -123,7 +123,8 @@ def inspect_capture(
     """The format's name, and the capture of `read_capture` with its samples unchecked. Only for describing a file."""
     path = Path(path)
     with naming(path):
-        first_bytes(path, 1)
+        if not first_bytes(path, 1):
+            raise InputError("it is empty. Copy or save it again.")
     options = Metadata(
         Acquisition.from_mapping(overrides, str(path)), pose=read_pose(pose) if isinstance(pose, Path | str) else pose
     )
@@ -134,6 +135,8 @@ def inspect_capture(
         )
     layout = reading_keys([own, options], shared)
     if layout.q_file is None:
+        if layout.q_variable is not None and reading_keys([own, options], []).q_variable is None:
+            layout = _as_far_as_it_applies(layout, path)
         name, contents = _read(path, layout)
         return name, merge(contents, str(path), own, options, shared)
     q_path = path.parent / layout.q_file
@@ -158,7 +161,7 @@ def write_capture(capture: Capture, path: Path | str, inputs: Iterable[Path] = (
     is_array = path.name.lower().endswith(".npy")
     if not is_array and not path.name.lower().endswith(".seq.nrrd"):
         raise InputError(f"{path}: a recording is written as .seq.nrrd or .npy. End the name with one of those.")
-    sidecar = sidecars.sidecar_to_write(path, inputs, needed=is_array)
+    sidecar = sidecars.sidecar_to_write(path, needed=is_array or _contradicts_its_folder(capture, path))
     capture = replace(capture, acquisition=replace(capture.acquisition, axes="frame,line,sample" if is_array else None))
     with staged_file(path, inputs) as staged:
         with staged.open("wb") as file:
@@ -167,12 +170,29 @@ def write_capture(capture: Capture, path: Path | str, inputs: Iterable[Path] = (
             staged.with_name(sidecar.name).write_text(Metadata.of(capture).to_text() + "\n", "ascii")
 
 
+def _contradicts_its_folder(capture: Capture, path: Path) -> bool:
+    """Whether the folder's shared file would have this header refused. A sidecar outranks both."""
+    try:
+        merge(Contents(capture.samples, Metadata.of(capture)), str(path), shared=_shared(path, None, None))
+    except InputError:
+        return True
+    return False
+
+
 def _read(path: Path, layout: Acquisition) -> tuple[str, Contents]:
     with naming(path):
         found = _format_of(path, layout)
         if layout.q_variable is not None and not isinstance(found, array_recordings.Container):
             raise InputError(f"q_variable is stated, but a file of the format {found.NAME} has none. Remove it.")
         return found.NAME, found.read_as(path, layout) if isinstance(found, GeneralFormat) else found.read(path)
+
+
+def _as_far_as_it_applies(layout: Acquisition, path: Path) -> Acquisition:
+    """A shared `q_variable` is for those of the folder's files that have named arrays."""
+    with naming(path):
+        found = _format_of(path, layout)
+    has_names = isinstance(found, array_recordings.Container) and found.has_names
+    return layout if has_names else replace(layout, q_variable=None)
 
 
 def _read_pair(i_path: Path, q_path: Path, layout: Acquisition) -> tuple[str, Contents]:

@@ -1,7 +1,6 @@
 """The files beside a recording that say how it was acquired."""
 
 import json
-from collections.abc import Iterable
 from pathlib import Path
 
 from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS, Acquisition
@@ -16,21 +15,23 @@ FOLDER_SIDECAR = "acquisition.json"
 
 def own_sidecar(recording: Path) -> Path | None:
     """The recording's `NAME.acquisition.json`. NAME may keep its extensions, to tell `a.rf` from `a.npy`."""
-    names = (recording.name, recording.stem, recording.stem.removesuffix(".seq").removesuffix(".igs"))
-    return next((path for name in names if (path := _sidecar(recording, name)).is_file()), None)
+    return next((path for path in _possible_sidecars(recording) if path.is_file()), None)
 
 
-def sidecar_to_write(recording: Path, inputs: Iterable[Path], needed: bool) -> Path | None:
+def sidecar_to_write(recording: Path, needed: bool) -> Path | None:
     """Where a new recording's sidecar goes, so that it neither takes over nor replaces that of another recording.
 
     A format that has a header has not `needed` one, unless a sidecar is there already and would override the header.
     """
     present = own_sidecar(recording)
-    if present is None:
-        return _sidecar(recording, recording.stem) if needed else None
-    if needed and recording.exists() and present.resolve() not in _resolved_sidecars(inputs):
-        return present
-    return _sidecar(recording, recording.name)
+    if present is None and not needed:
+        return None
+    short = present or _possible_sidecars(recording)[-1]
+    neighbours = (path for path in recording.parent.glob("*") if path.name != recording.name)
+    # Some disks ignore case.
+    is_claimed = short.name.lower() in {each.name.lower() for path in neighbours for each in _possible_sidecars(path)}
+    is_free = not is_claimed and (present is None or recording.exists())
+    return short if is_free else _sidecar(recording, recording.name)
 
 
 def read_sidecar(path: Path) -> Metadata:
@@ -60,5 +61,6 @@ def _sidecar(recording: Path, name: str) -> Path:
     return recording.with_name(f"{name}.{FOLDER_SIDECAR}")
 
 
-def _resolved_sidecars(recordings: Iterable[Path]) -> set[Path]:
-    return {sidecar.resolve() for path in recordings if path.name and (sidecar := own_sidecar(path))}
+def _possible_sidecars(recording: Path) -> list[Path]:
+    names = (recording.name, recording.stem, recording.stem.removesuffix(".seq").removesuffix(".igs"))
+    return [_sidecar(recording, name) for name in names]

@@ -205,3 +205,52 @@ def test_the_mouse_liver_spacing_applies_only_once_confirmed(real_data, tmp_path
             read_recording(copy, probe="L14-5/38", **AS_SAVED)
         recording = read_recording(copy, probe="header-spacing", **AS_SAVED)
         assert recording.acquisition.sampling_frequency_mhz == pytest.approx(60, rel=1e-3)
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_a_random_walk_that_each_line_shares_is_no_envelope(tmp_path, noise):
+    random = np.random.default_rng(0)
+    walk = random.normal(size=(256, 12, 1)).cumsum(0) + noise * random.normal(size=(256, 12, 104))
+    np.save(tmp_path / "a.npy", walk)
+    assert np.isfinite(features(tmp_path / "a.npy", **AS_SAVED)).all()
+
+
+def test_finely_sampled_rf_is_told_from_its_envelope_by_the_stated_pulse(tmp_path):
+    echo = gaussian_filter(_noise.reshape(4, 12, -1), (0, 0, 80))
+    stated = {"sampling_frequency_mhz": 500, "center_frequency_mhz": 5, **AS_SAVED}
+    np.save(tmp_path / "rf.npy", (echo * np.exp(2j * np.pi * np.arange(3200) / 100)).real)
+    np.save(tmp_path / "envelope.npy", np.abs(echo))
+    read_capture(tmp_path / "rf.npy", **stated)
+    with pytest.raises(InputError, match="an envelope"):
+        read_capture(tmp_path / "envelope.npy", **stated)
+
+
+def test_a_converted_copy_does_not_change_how_its_source_is_read(tmp_path):
+    WRITERS["v5"](source := tmp_path / "a.mat", {"rf": RF.T})
+    (tmp_path / "acquisition.json").write_text(json.dumps(STATED | {"axes": "sample,line,frame"}))
+    for copy in ("a.npy", "a.seq.nrrd", "b.seq.nrrd", "b.npy"):
+        for rate in (20, 30):
+            assert main(["convert", str(source), str(tmp_path / copy), "--frame-rate-hz", str(rate)]) == 0
+            for path, expected_hz in ((source, 77), (tmp_path / copy, rate)):
+                capture = read_capture(path)
+                assert capture.acquisition.frame_rate_hz == expected_hz and np.array_equal(capture.samples, RF)
+
+
+@pytest.mark.parametrize("copy", ["b.npy", "b.seq.nrrd"])
+def test_a_folders_names_for_i_and_q_do_not_bind_a_converted_copy(tmp_path, copy):
+    np.savez(tmp_path / "a.npz", i=IQ.real, q=IQ.imag)
+    (tmp_path / "acquisition.json").write_text(json.dumps(AS_SAVED | {"variable": "i", "q_variable": "q"}))
+    assert main(["convert", str(tmp_path / "a.npz"), str(tmp_path / copy)]) == 0
+    np.testing.assert_allclose(read_capture(tmp_path / copy).samples[:, :, :], IQ, rtol=1e-6)
+
+
+def test_an_empty_file_is_called_empty(tmp_path):
+    (tmp_path / "a.npy").touch()
+    with pytest.raises(InputError, match=r"a\.npy: it is empty"):
+        read_capture(tmp_path / "a.npy")
+
+
+def test_a_needles_size_without_a_needle_is_refused(tmp_path, capsys):
+    write_capture(Recording.from_array(RF, **STATED).capture, path := tmp_path / "a.npy")
+    assert main(["features", str(path), "--out", str(tmp_path / "a.csv"), "--needle-width-mm", "3"]) == 2
+    assert "Give the needle with --region" in capsys.readouterr().err
