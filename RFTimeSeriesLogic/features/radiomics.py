@@ -120,7 +120,7 @@ FEATURE_SET = FeatureSet(
     unit="region",
     compute=radiomics_features,
     fewest_frames=1,
-    depends_on=("sampling_frequency_mhz", "center_frequency_mhz"),
+    depends_on=("sampling_frequency_mhz", "center_frequency_mhz", "line_spacing_mm"),
     options=OPTIONS,
     measure=measure,
 )

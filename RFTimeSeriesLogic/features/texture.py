@@ -82,5 +82,5 @@ FEATURE_SET = FeatureSet(
     unit="cell",
     compute=texture_features,
     fewest_frames=1,
-    depends_on=("sampling_frequency_mhz", "center_frequency_mhz"),
+    depends_on=("sampling_frequency_mhz", "center_frequency_mhz", "line_spacing_mm"),
 )

@@ -2,6 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from statistics import median
+from typing import Any
+
+import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
 from RFTimeSeriesLogic.core.recording import Recording
@@ -11,6 +14,8 @@ from RFTimeSeriesLogic.features.feature_set import feature_set
 TOLERANCE = 0.03
 # Many files do not hold it. A cohort may leave it out altogether; a model then cannot check it, and its maps say so.
 _OPTIONAL = "center_frequency_mhz"
+# Not an acquisition key: one figure for either kind of probe, taken at a usual depth.
+LINE_SPACING, _LINE_SPACING_AT_MM = "line_spacing_mm", 20.0
 _MOST_STEPS_ADVISED = 8
 
 Conditions = Mapping[str, float | None]
@@ -19,7 +24,7 @@ Conditions = Mapping[str, float | None]
 def conditions_of(recording: Recording, sets: Sequence[str]) -> dict[str, float | None]:
     """The recording's values for the acquisition keys on which the feature sets depend."""
     keys = dict.fromkeys(key for name in sets for key in feature_set(name).depends_on)
-    values = {key: getattr(recording.acquisition, key) for key in keys}
+    values = {key: _value(recording, key) for key in keys}
     if missing := [key for key, value in values.items() if value is None and key != _OPTIONAL]:
         raise MissingAcquisitionError(recording.source, missing, "to train or use a model")
     return values
@@ -49,7 +54,7 @@ def common_conditions(by_source: Mapping[str, Conditions]) -> dict[str, float | 
 def require_conditions(recording: Recording, trained_on: Conditions) -> None:
     """Raise `InputError` that names every value in which the recording differs from a model's training."""
     wanted = {key: value for key, value in trained_on.items() if value is not None}
-    held = {key: getattr(recording.acquisition, key) for key in wanted}
+    held = {key: _value(recording, key) for key in wanted}
     if missing := [key for key, value in held.items() if value is None]:
         raise MissingAcquisitionError(recording.source, missing, "to check it against the model's training")
     differences = [
@@ -85,6 +90,12 @@ def rate_advice(rates_hz: Collection[float]) -> str:
     if not (rates := [f"{rate:g}" for rate in candidates if reduces_all_to(rate)]):
         return "No useful rate divides all of the cohort's, so study each rate by itself."
     return f"A recipe can take every k-th frame: under [frames], set rate_hz to {' or '.join(rates[:3])}."
+
+
+def _value(recording: Recording, key: str) -> Any:
+    if key == LINE_SPACING:
+        return float(recording.geometry.line_spacing_mm(np.array(_LINE_SPACING_AT_MM)))
+    return getattr(recording.acquisition, key)
 
 
 def _differs(value: float, expected: float) -> bool:

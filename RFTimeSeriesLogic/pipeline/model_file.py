@@ -18,6 +18,7 @@ from RFTimeSeriesLogic.core.records import from_plain_data, require
 from RFTimeSeriesLogic.formats.output import staged_file
 from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
 from RFTimeSeriesLogic.learning.steps import STEP_KINDS, Step, run_steps
+from RFTimeSeriesLogic.pipeline.conditions import LINE_SPACING
 from RFTimeSeriesLogic.pipeline.model import Model, Training
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 
@@ -110,7 +111,8 @@ def _read(archive: zipfile.ZipFile) -> Model:
         FamiliarRange(**arrays(index["familiar_range"])),
         [step(described) for described in index["steps"]],
     )
-    Acquisition.from_mapping(model.training.acquisition, "its training")
+    stated = {key: value for key, value in model.training.acquisition.items() if key != LINE_SPACING}
+    Acquisition.from_mapping(stated, "its training")
     # Arrays that do not fit together fail now, and not halfway through a map.
     extremes = np.array([model.familiar.low, model.familiar.high]).reshape(2, len(model.recipe.features.columns))
     with np.errstate(all="ignore"):

@@ -37,7 +37,7 @@ def test_every_set_of_cells_is_shown_with_the_numbers_of_the_library(open_bench,
     np.testing.assert_allclose(shown, expected[workspace.settings.shown], rtol=1e-6)
 
 
-def test_a_model_of_whole_regions_gives_one_score_and_no_map(open_bench, tmp_path):
+def test_a_model_of_whole_regions_gives_one_score_and_no_map(open_bench, tmp_path, capsys):
     rows = []
     for seed in range(6):
         case = simulate_case("breast", False, seed, lines=40, samples=500, frames=1).capture
@@ -50,6 +50,8 @@ def test_a_model_of_whole_regions_gives_one_score_and_no_map(open_bench, tmp_pat
     assert main(["train", str(cohort), "--recipe", "prostate-radiomics-svm", "--out", str(model)]) == 0
     mapping = ["map", str(recording), "--model", str(model), "--out", str(out)]
     assert main(mapping) == 2
+    assert main([*mapping, "--region", "box -2 4 2 8", "--line-pitch-mm", "0.5"]) == 2
+    assert "line_spacing_mm is 0.5 but the model was trained on" in capsys.readouterr().err
     assert main([*mapping, "--region", "box -2 4 2 8"]) == 0
     assert sorted(path.name for path in out.iterdir()) == ["bmode.nrrd", "overlay.png", "summary.json"]
     score = json.loads((out / "summary.json").read_text())["mean_likelihood"]
