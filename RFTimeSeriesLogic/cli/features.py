@@ -8,7 +8,17 @@ from RFTimeSeriesLogic.cli.progress import progress_bar
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.features import SET_MODULES
 
-_FOR_ONE_RECORDING = ("maps", "region", "target", "needle_length_mm", "needle_width_mm", "pose", "q_file", "reference")
+_FOR_ONE_RECORDING = (
+    "maps",
+    "region",
+    "target",
+    "needle_length_mm",
+    "needle_width_mm",
+    "pose",
+    "q_file",
+    "reference",
+    "transform",
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:

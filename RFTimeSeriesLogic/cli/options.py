@@ -34,6 +34,8 @@ def add_region(parser: ArgumentParser) -> None:
         help='"box X0 Z0 X1 Z1" or "needle X0 Z0 X1 Z1" in mm, or a markups or mask file (default: whole frame)',
     )
     parser.add_argument("--target", help='where along a needle its cells are centred: "X Z" in mm, or a markups file')
+    meaning = "for a region drawn on MRI: the ITK transform from ultrasound to MRI, as `rfts fuse` writes it"
+    parser.add_argument("--transform", type=Path, metavar="FILE", help=meaning)
     parser.add_argument("--needle-length-mm", type=float, metavar="MM", help="of a needle's strip (default: 10)")
     parser.add_argument("--needle-width-mm", type=float, metavar="MM", help="of a needle's strip (default: 2)")
 
@@ -85,14 +87,19 @@ def capture_of(arguments: Namespace) -> "Capture":
 
 def recording_and_region_of(arguments: Namespace) -> "tuple[Recording, Region]":
     from RFTimeSeriesLogic.core.errors import InputError
+    from RFTimeSeriesLogic.core.placement import NO_WARP
     from RFTimeSeriesLogic.core.recording import Recording
     from RFTimeSeriesLogic.core.regions import WholeFrame, with_needle_size
     from RFTimeSeriesLogic.formats.region_files import read_region
+    from RFTimeSeriesLogic.formats.warps import read_warp
 
     recording = Recording.from_capture(capture_of(arguments))
     if arguments.region is not None:
-        region = read_region(arguments.region, recording, arguments.target).region
+        warp = read_warp(arguments.transform) if arguments.transform else NO_WARP
+        region = read_region(arguments.region, recording, arguments.target, warp=warp).region
         return recording, with_needle_size(region, arguments.needle_length_mm, arguments.needle_width_mm)
+    if arguments.transform is not None:
+        raise InputError("--transform brings a region from MRI. Give the region with --region.")
     if arguments.target is not None:
         raise InputError("--target belongs to a needle. Give the needle with --region.")
     if arguments.needle_length_mm is not None or arguments.needle_width_mm is not None:
@@ -104,7 +111,7 @@ def input_files(arguments: Namespace) -> list[Path]:
     """The files named on the command line that are read, and so must not be written."""
     named = (
         getattr(arguments, name, None)
-        for name in ("recording", "pose", "acquisition", "region", "target", "model", "reference")
+        for name in ("recording", "pose", "acquisition", "region", "target", "model", "reference", "transform")
     )
     return [Path(name) for name in named if name and Path(name).is_file()]
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.pose import Pose
-from RFTimeSeriesLogic.formats.reading import finite_numbers, first_bytes, naming, parse_json, read_text
+from RFTimeSeriesLogic.formats.reading import finite_numbers, naming, parse_json, read_text
+from RFTimeSeriesLogic.formats.warps import read_itk_transform
 
 
 def read_pose(path: Path | str) -> Pose:
@@ -23,15 +24,9 @@ def read_pose(path: Path | str) -> Pose:
 
 
 def _itk_matrix(path: Path) -> np.ndarray:
-    import SimpleITK as sitk
-
-    first_bytes(path, 1)  # SimpleITK does not say why a file failed to open.
-    try:
-        transform = sitk.ReadTransform(str(path))
-    except RuntimeError:
-        raise InputError("this is no linear ITK transform. Save one from Slicer as .tfm, or give a .json.") from None
-    if transform.GetDimension() != 3 or not transform.IsLinear():
-        raise InputError("a pose is a rigid 3-D transform, but this one is 2-D or deformable. Give the probe's own.")
+    transform = read_itk_transform(path)
+    if not transform.IsLinear():
+        raise InputError("a pose is a rigid transform, but this one is deformable. Give the probe's own.")
     origin, *tips = (np.array(transform.TransformPoint(point)) for point in np.eye(4, 3, -1).tolist())
     plane_from_lps = np.eye(4)
     plane_from_lps[:3] = np.column_stack([*(tip - origin for tip in tips), origin])

@@ -3,8 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.core.placement import NeedleShape, Placement, Shape
+from RFTimeSeriesLogic.core.placement import NO_WARP, NeedleShape, Placement, Shape, Warp
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Box, Mask, Needle, Point
 from RFTimeSeriesLogic.formats.arrays import is_container
@@ -20,7 +22,11 @@ _ONLY_NEEDLES = "only a needle takes a target. Leave the target out."
 
 
 def read_region(
-    text_or_path: Path | str, recording: Recording, target: Path | str | None = None, base: Path | None = None
+    text_or_path: Path | str,
+    recording: Recording,
+    target: Path | str | None = None,
+    base: Path | None = None,
+    warp: Warp = NO_WARP,
 ) -> Placement:
     """A region in the recording's plane.
 
@@ -30,19 +36,21 @@ def read_region(
             recording's pose; a mask with a value for each RF sample needs no pose.
         target: Where along a needle its cells are centred: `X Z` in plane mm, or a point of a markups file.
         base: The folder that relative paths start from; by default the working folder.
+        warp: Where markups and label maps were drawn on MRI, the fusion that brings them to the ultrasound space.
     """
-    target_xz = None if target is None else _target(target, recording, base)
+    target_lps = None if target is None else _target(target, recording, base, warp)
     if region_file(text_or_path, base) is None:
+        target_xz = None if target_lps is None else tuple(recording.pose.plane_from_lps(target_lps)[0, :2].tolist())
         with naming(f"The region {text_or_path!r}"):
             return Placement(_typed_region(str(text_or_path), target_xz), 0.0)
     path, name = split_part(text_or_path, base)
     with naming(path):
         shape = _read_file(path, name, recording)
-        if target_xz is not None:
+        if target_lps is not None:
             if not isinstance(shape, NeedleShape):
                 raise InputError(_ONLY_NEEDLES)
-            shape = replace(shape, target=recording.pose.lps_from_plane(target_xz))
-        return Placement(shape, 0.0) if isinstance(shape, Mask) else shape.place(recording.pose)
+            shape = replace(shape, target=warp.from_ultrasound(target_lps)[0])
+        return Placement(shape, 0.0) if isinstance(shape, Mask) else shape.place(recording.pose, warp)
 
 
 def region_file(text_or_path: Path | str, base: Path | None = None) -> Path | None:
@@ -75,11 +83,11 @@ def _typed_region(text: str, target_xz: Point | None) -> Box | Needle:
     return Box.between(x0, z0, x1, z1)
 
 
-def _target(text_or_path: Path | str, recording: Recording, base: Path | None) -> Point:
-    if region_file(text_or_path, base) is not None:
-        path, name = split_part(text_or_path, base)
-        with naming(path):
-            x, z, _ = recording.pose.plane_from_lps(read_point(path, name)).tolist()
-    else:
-        x, z = finite_numbers(str(text_or_path).split(), (2,), "The target, X Z in mm with a space between,").tolist()
-    return (x, z)
+def _target(text_or_path: Path | str, recording: Recording, base: Path | None, warp: Warp) -> np.ndarray:
+    """(1, 3) LPS mm in the ultrasound space."""
+    if region_file(text_or_path, base) is None:
+        typed = finite_numbers(str(text_or_path).split(), (2,), "The target, X Z in mm with a space between,")
+        return recording.pose.lps_from_plane([typed])
+    path, name = split_part(text_or_path, base)
+    with naming(path):
+        return warp.to_ultrasound(read_point(path, name)[None])

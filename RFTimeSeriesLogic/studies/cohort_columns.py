@@ -16,7 +16,7 @@ Rows = dict[int, dict[str, str]]
 
 SHEET = "cohort"
 REQUIRED_COLUMNS = ("patient", "recording", "label", "region")
-PATH_COLUMNS = ("recording", "region", "target", "pose", "gland", "reference")
+PATH_COLUMNS = ("recording", "region", "target", "pose", "gland", "reference", "transform")
 _SIZES = ("first_frame", "needle_length_mm", "needle_width_mm")
 _NUMERIC = (*(key.name for key in fields(Acquisition) if key.type == float | None), *_SIZES, "involvement")
 _CHANGE_RESULTS = (*ACQUISITION_KEYS, *_SIZES, "target", "pose", "gland", "reference", "transform")
@@ -77,9 +77,6 @@ def problems(rows: Rows) -> Iterator[tuple[int, str]]:
             continue
         if row["label"] in strays:
             yield number, strays[row["label"]]
-        # It places a region elsewhere. To pass it through as a note would train on the wrong tissue.
-        if row.get("transform"):
-            yield number, "this release cannot apply the transform column; give the region in the ultrasound space"
         patient = row["patient"]
         alike = first_of_patient.setdefault(patient_key(patient), number)
         sharing = first_of_recording.setdefault((Path(row["recording"]), row.get("variable", "")), number)

@@ -66,5 +66,5 @@ def test_one_short_recording_does_not_shorten_the_whole_study(rows, tmp_path):
 
 def test_a_transform_that_cannot_be_applied_is_not_ignored(rows, tmp_path):
     rows[0].append("fusion.h5")
-    with pytest.raises(InputError, match=r"row 2: .*cannot apply the transform"):
+    with pytest.raises(InputError, match=r"row 2: .*fusion"):
         train_model(save_cohort(tmp_path / "c.csv", rows, f"{COLUMNS},transform"))
