@@ -29,6 +29,21 @@ def envelope(rf: np.ndarray) -> np.ndarray:
     return np.hypot(centred, quadrature)
 
 
+def white_level(amplitude: np.ndarray) -> float:
+    """The value of a `(line, sample)` envelope that is drawn white."""
+    return float(np.percentile(amplitude[:, ::4], _WHITE_PERCENTILE)) or 1.0
+
+
+def log_compressed(amplitude: np.ndarray, white: float) -> np.ndarray:
+    """Float32 from 0 to 255, which span `DYNAMIC_RANGE_DB` below `white`."""
+    grey = amplitude / white
+    grey = np.clip(grey, 10 ** (-DYNAMIC_RANGE_DB / 20), 1, out=grey).astype(np.float32, copy=False)
+    np.log(grey, out=grey)
+    grey *= float(255 * 20 / DYNAMIC_RANGE_DB / np.log(10))
+    grey += 255
+    return grey
+
+
 class ScanConverter:
     """Bilinear resampling from `(line, sample)` to a grid. Made once, it serves every frame."""
 
@@ -65,7 +80,7 @@ class BMode:
         self._converter = ScanConverter(recording.geometry, grid)
         self._first_valid = int(np.argmax(recording.valid_frames))
         self._first_envelope = envelope(frame_of(recording.samples, self._first_valid))
-        self._white = float(np.percentile(self._first_envelope[:, ::4], _WHITE_PERCENTILE)) or 1.0
+        self._white = white_level(self._first_envelope)
 
     def image(self, frame: int | None = None) -> PlaneImage:
         """One frame; by default the first valid one."""
@@ -73,7 +88,5 @@ class BMode:
             amplitude = self._first_envelope
         else:
             amplitude = envelope(frame_of(self._recording.samples, frame))
-        black = 10 ** (-DYNAMIC_RANGE_DB / 20)
-        grey = 255 * (1 + 20 / DYNAMIC_RANGE_DB * np.log10(np.clip(amplitude / self._white, black, 1)))
-        converted = self._converter(grey)
+        converted = self._converter(log_compressed(amplitude, self._white))
         return PlaneImage(np.rint(converted.values).astype(np.uint8), converted.grid)

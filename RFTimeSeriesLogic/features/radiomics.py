@@ -12,7 +12,7 @@ from RFTimeSeriesLogic.features.parametric_maps import OPTIONS, measure, paramet
 from RFTimeSeriesLogic.features.textures.cell_status import cell_status, first_frame
 from RFTimeSeriesLogic.features.textures.cooccurrence import cooccurrence_features
 from RFTimeSeriesLogic.features.textures.histogram import histogram_features, intensity_statistics
-from RFTimeSeriesLogic.features.textures.levels import grey_levels
+from RFTimeSeriesLogic.features.textures.levels import areas, grey_levels
 from RFTimeSeriesLogic.features.textures.neighbourhoods import grey_tone_features
 from RFTimeSeriesLogic.features.textures.runs import run_length_features
 from RFTimeSeriesLogic.features.textures.zones import size_zone_features
@@ -60,9 +60,10 @@ def map_features(maps: np.ndarray, inside: np.ndarray) -> np.ndarray:
     def describe(values: np.ndarray) -> np.ndarray:
         images = sub_bands(values[None])[0, :, lines, samples]
         np.copyto(images, np.nan, where=~inside)
-        if any(2 * np.count_nonzero(~np.isnan(image)) < np.count_nonzero(inside) for image in images):
+        levels = grey_levels(images, GREY_LEVELS)
+        if 2 * areas(levels).min() < np.count_nonzero(inside):
             return np.full((len(BANDS), len(TAGS)), np.nan)
-        return _image_features(images)
+        return _image_features(images, levels)
 
     return np.array(map_in_threads(describe, list(maps)))
 
@@ -76,19 +77,22 @@ def sub_bands(maps: np.ndarray) -> np.ndarray:
     filters = (wavelet.dec_lo, wavelet.dec_hi)
     bands = np.empty((len(maps), len(BANDS), *maps.shape[1:]))
     bands[:, 0] = maps
+    mirrored = np.pad(bands[:, 0], ((0, 0), (0, 0), (_FILTER_REACH, _FILTER_REACH)), "symmetric")
     for first, across in enumerate(filters):
-        half_done = ndimage.convolve1d(bands[:, 0], across, axis=1)
+        half_done = ndimage.convolve1d(mirrored, across, axis=1)
         if first and maps.shape[1] == 1:
             # What is left of a single line is rounding error, which grey levels would stretch into a texture.
             half_done *= 0
         for second, along in enumerate(filters):
-            ndimage.convolve1d(half_done, along, axis=2, output=bands[:, 1 + 2 * first + second])
+            # All lines end to end, which NumPy filters faster than SciPy does each.
+            done = np.convolve(half_done.ravel(), along, "valid")
+            lines = np.lib.stride_tricks.sliding_window_view(done, maps.shape[2])[1 :: mirrored.shape[2]]
+            bands[:, 1 + 2 * first + second] = lines.reshape(maps.shape)
     return bands
 
 
-def _image_features(images: np.ndarray) -> np.ndarray:
-    levels = grey_levels(images, GREY_LEVELS)
-    found = intensity_statistics(images)
+def _image_features(images: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    found = intensity_statistics(images, robust=False)
     for family in (
         histogram_features,
         cooccurrence_features,

@@ -9,9 +9,19 @@ def cooccurrence_matrices(levels: np.ndarray, count: int) -> np.ndarray:
     """(image, direction, count, count): symmetric counts of the pairs one pixel apart."""
     flat, steps = bordered(levels)
     side = count + 1
-    first = flat * np.uint16(side)
-    pairs = np.stack([tally(first[:, :-step] + flat[:, step:], side * side) for step in steps], 1)
-    pairs = pairs.reshape(len(flat), len(steps), side, side)[..., 1:, 1:]
+    first, pairs = flat * np.uint16(side), np.empty((len(flat), len(steps), side, side), int)
+    if side**3 > min(flat.shape[1], 2**16):
+        for direction, step in enumerate(steps):
+            pairs[:, direction] = tally(first[:, :-step] + flat[:, step:], side**2).reshape(-1, side, side)
+    else:
+        # Counting is the slow step, so in large images each pixel is counted with two of its partners at once.
+        here = slice(flat.shape[1] - max(steps))
+        for own, leading, found in zip(flat, first, pairs, strict=True):
+            for one, other in ((0, 1), (2, 3)):
+                codes = (leading[here] + own[steps[one] :][here]) * side + own[steps[other] :][here]
+                triples = np.bincount(codes, minlength=side**3).reshape(side, side, side)
+                found[one], found[other] = np.einsum("ijk->ij", triples), np.einsum("ijk->ik", triples)
+    pairs = pairs[..., 1:, 1:]
     return pairs + pairs.swapaxes(2, 3)
 
 

@@ -1,8 +1,10 @@
 """Features of the values alone, wherever they lie."""
 
+from bisect import bisect
+
 import numpy as np
 
-from RFTimeSeriesLogic.features.textures.levels import Features, entropy, ratio, tally
+from RFTimeSeriesLogic.features.textures.levels import Features, entropy, level_counts, ratio
 
 
 def moments(deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -13,10 +15,13 @@ def moments(deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     return variance, ratio(third, variance**1.5), ratio(fourth, variance**2, 3.0) - 3
 
 
-def intensity_statistics(images: np.ndarray) -> Features:
-    """The 18 `stat_` features. Those of the grey levels are the IBSI's `ih_` features of the same names."""
-    rows = np.array([_summary(np.sort(image[~np.isnan(image)]).astype(float, copy=False)) for image in images]).T
-    counts, mean, least, p10, p25, median, p75, p90, most, from_mean, robust, from_median, *powers = rows
+def intensity_statistics(images: np.ndarray, robust: bool = True) -> Features:
+    """The 18 `stat_` features. Those of the grey levels are the IBSI's `ih_` features of the same names.
+
+    `stat_rmad` and `stat_medad`, which are slow, are left out unless `robust`.
+    """
+    rows = np.array([_summary(image[~np.isnan(image)].astype(float, copy=False), robust) for image in images]).T
+    counts, mean, least, p10, p25, median, p75, p90, most, from_mean, in_middle, from_median, *powers = rows
     shape = dict(zip(("stat_var", "stat_skew", "stat_kurt"), powers, strict=True))
     mean_square = shape["stat_var"] + mean**2
     return {
@@ -30,8 +35,7 @@ def intensity_statistics(images: np.ndarray) -> Features:
         "stat_iqr": p75 - p25,
         "stat_range": most - least,
         "stat_mad": from_mean,
-        "stat_rmad": robust,
-        "stat_medad": from_median,
+        **({"stat_rmad": in_middle, "stat_medad": from_median} if robust else {}),
         "stat_cov": ratio(np.sqrt(shape["stat_var"]), mean),
         "stat_qcod": ratio(p75 - p25, p75 + p25),
         "stat_energy": mean_square * counts,
@@ -39,28 +43,41 @@ def intensity_statistics(images: np.ndarray) -> Features:
     }
 
 
-def _summary(ordered: np.ndarray) -> list[float]:
-    at = np.array([0, 0.1, 0.25, 0.5, 0.75, 0.9, 1]) * (len(ordered) - 1)
-    below, above = ordered[at.astype(int)], ordered[np.ceil(at).astype(int)]
-    _, p10, _, median, _, p90, _ = quantiles = below + (above - below) * (at % 1)
-    middle = slice(ordered.searchsorted(p10), ordered.searchsorted(p90, "right"))
+def _summary(values: np.ndarray, robust: bool) -> list[float]:
+    """Overwrites `values`."""
+    _, p10, _, median, _, p90, _ = quantiles = _quantiles(values)
+    spreads = [np.nan, np.nan]
+    if robust:
+        middle = values[(values >= p10) & (values <= p90)] - median
+        spreads = [np.abs(middle - middle.mean()).mean() if len(middle) else 0.0, np.abs(values - median).mean()]
     # From the median, so that a flat image has deviations of exactly 0.
-    ordered -= median
-    shift, robust = ordered.mean(), ordered[middle]
-    spreads = [_mean_distance(ordered, shift), _mean_distance(robust, robust.mean()) if len(robust) else 0.0]
-    spreads.append(_mean_distance(ordered, 0.0))
-    ordered -= shift
-    return [len(ordered), median + shift, *quantiles, *spreads, *np.ravel(moments(ordered[None]))]
+    values -= median
+    shift = values.mean()
+    values -= shift
+    shape = np.ravel(moments(values[None]))
+    return [len(values), median + shift, *quantiles, np.abs(values, out=values).mean(), *spreads, *shape]
 
 
-def _mean_distance(ordered: np.ndarray, centre: float) -> float:
-    less = int(ordered.searchsorted(centre))
-    return float(ordered[less:].sum() - ordered[:less].sum() + centre * (2 * less - len(ordered))) / len(ordered)
+def _quantiles(values: np.ndarray) -> np.ndarray:
+    """At 0, 10, 25, 50, 75, 90 and 100%. Splitting `values` in place, a rank at a time, is quicker than a sort."""
+    at = np.array([0.1, 0.25, 0.5, 0.75, 0.9]) * (len(values) - 1)
+    ranks = at.astype(int).tolist()
+    settled = [-1, len(values)]
+    for rank in (ranks[index] for index in (2, 1, 0, 3, 4)):
+        if rank not in settled:
+            place = bisect(settled, rank)
+            start = settled[place - 1] + 1
+            values[start : settled[place]].partition(rank - start)
+            settled.insert(place, rank)
+    below = values[ranks]
+    above = [values[rank + 1 : settled[bisect(settled, rank)] + 1].min(initial=np.inf) for rank in ranks]
+    between = below + (np.where(at % 1 > 0, above, below) - below) * (at % 1)
+    return np.array([values[: ranks[0] + 1].min(), *between, values[ranks[-1] :].max()])
 
 
 def histogram_features(levels: np.ndarray, count: int) -> Features:
     """The 7 `ih_` features that are not statistics of the grey levels."""
-    histogram = tally(levels, count + 1)[:, 1:]
+    histogram = level_counts(levels, count)
     shares = histogram / histogram.sum(1, keepdims=True)
     grey = np.arange(1, count + 1)
     from_mean = np.abs(grey - (shares * grey).sum(1, keepdims=True))

@@ -38,6 +38,15 @@ def tally(codes: np.ndarray, size: int, weights: np.ndarray | None = None) -> np
     return np.array([np.bincount(own.ravel(), weight, size) for own, weight in zip(codes, each, strict=True)])
 
 
+def level_counts(levels: np.ndarray, count: int) -> np.ndarray:
+    """(image, count): the pixels of each level from 1."""
+    flat, side = levels.reshape(len(levels), -1).astype(np.uint8, copy=False), count + 1
+    # Counting is the slow step, so pixels are counted two at a time.
+    half = flat.shape[1] // 2
+    pairs = tally(flat[:, :half] * np.uint16(side) + flat[:, half : 2 * half], side * side).reshape(-1, side, side)
+    return (pairs.sum(1) + pairs.sum(2) + tally(flat[:, 2 * half :], side))[:, 1:]
+
+
 def areas(levels: np.ndarray) -> np.ndarray:
     """(image,) pixels in the mask."""
     return np.array([np.count_nonzero(own) for own in levels])
@@ -49,4 +58,4 @@ def ratio(above: np.ndarray, below: np.ndarray, undefined: float = 0.0) -> np.nd
 
 def entropy(shares: np.ndarray) -> np.ndarray:
     """In bits, over the last axis."""
-    return 0.0 - (shares * np.log2(np.where(shares > 0, shares, 1))).sum(-1)
+    return 0.0 - np.vecdot(shares, np.log2(shares, out=np.zeros(shares.shape), where=shares > 0))

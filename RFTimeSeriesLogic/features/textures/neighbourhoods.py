@@ -44,14 +44,18 @@ def dependence_features(levels: np.ndarray, count: int) -> Features:
 
 def _grey_tone_sums(levels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """For each level of one image, its pixels and the sum of their distances from their neighbours' mean."""
-    padded = np.zeros((2, levels.shape[0] + 2, levels.shape[1] + 2), np.int16)
+    width = levels.shape[1] + 2
+    padded = np.zeros((2, levels.shape[0] + 2, width), np.int16)
     padded[0, 1:-1, 1:-1], padded[1, 1:-1, 1:-1] = levels, levels > 0
-    columns = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
-    total, held = columns[..., :-2] + columns[..., 1:-1] + columns[..., 2:]
-    # A distance times the number of neighbours is whole, so it is summed apart for each such number.
-    codes, size = (held * (count + 1) + levels).astype(np.intp).ravel(), 10 * (count + 1)
-    pixels, distances = (
-        np.bincount(codes, weights, size).reshape(10, -1)[2:, 1:]
-        for weights in (None, np.abs(held * levels - total).ravel())
-    )
-    return pixels.sum(0), (distances / np.arange(1, 9)[:, None]).sum(0)
+    flat = padded.reshape(2, -1)
+    columns = flat[:, : -2 * width] + flat[:, width:-width] + flat[:, 2 * width :]
+    total, held = columns[:, :-2] + columns[:, 1:-1] + columns[:, 2:]
+    centre, side = flat[0, width + 1 : -width - 1], count + 1
+    # A distance times the number of neighbours is whole. Most pixels have all 8, and one count serves those.
+    gaps, full = np.abs(held * centre - total), held == 9
+    codes = np.multiply(gaps, side, dtype=np.int32) + centre * full
+    found = np.bincount(codes, minlength=9 * count * side).reshape(-1, side)
+    rim = np.flatnonzero(~full & (held > 1) & (centre > 0))
+    pixels = found.sum(0) + np.bincount(centre[rim], minlength=side)
+    distances = np.arange(len(found)) @ found / 8 + np.bincount(centre[rim], gaps[rim] / (held[rim] - 1), side)
+    return pixels[1:], distances[1:]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from RFTimeSeriesLogic.features.textures.levels import Features, bordered, tally
+from RFTimeSeriesLogic.features.textures.levels import Features, bordered, level_counts
 from RFTimeSeriesLogic.features.textures.size_matrices import size_features
 
 _TAGS = (
@@ -14,7 +14,7 @@ _TAGS = (
 def run_length_features(levels: np.ndarray, count: int, merged: bool = False) -> Features:
     """The 16 `rlm_` features, averaged over the four directions; if `merged`, of the sum of their matrices."""
     flat, steps = bordered(levels)
-    pixels = tally(levels, count + 1)[:, 1:]
+    pixels = level_counts(levels, count)
     runs = [[_longer_runs(own, step, count) for step in steps] for own in flat]
     lengths = np.arange(1, max(len(found) for own in runs for found in own) + 1)
     matrices = np.zeros((len(steps), len(flat), count, len(lengths)), int)

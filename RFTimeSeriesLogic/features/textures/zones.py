@@ -1,5 +1,8 @@
 """Features of zones: pixels of one grey level that touch at a side or a corner."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 
 from RFTimeSeriesLogic.features.textures.levels import Features, areas, bordered
@@ -67,16 +70,25 @@ def _zones(pixels: np.ndarray, steps: list[int]) -> tuple[np.ndarray, np.ndarray
         at = np.flatnonzero(once & inside & (pixels[here] == pixels[step:][here]))
         upper.append(run_at.take(at))
         lower.append(run_at[step:].take(at))
-    zone, first_run = _components(len(bounds) - 1, np.concatenate(upper, dtype=int), np.concatenate(lower, dtype=int))
+    links = np.concatenate(upper, dtype=int), np.concatenate(lower, dtype=int)
+    zone, first_run = _components(len(bounds) - 1, *links, run_at[below::below].tolist())
     return bounds, zone, pixels.take(bounds.take(first_run))
 
 
-def _components(nodes: int, earlier: np.ndarray, later: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's connected component, and each component's first node. Quicker than SciPy on such sparse links."""
+def _components(
+    nodes: int, earlier: np.ndarray, later: np.ndarray, rows: Sequence[int] = ()
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's connected component, and each component's first node. Quicker than SciPy on such sparse links.
+
+    `rows` bound stretches of nodes whose links all lead out of the stretch, so that one sweep finds their roots.
+    """
     root = np.arange(nodes)
     np.minimum.at(root, later, earlier)
     first = np.flatnonzero(root == np.arange(nodes))
-    while not np.array_equal(further := root.take(root), root):
+    for start, stop in pairwise(rows):
+        row = root[start:stop]
+        row[:] = root[row]
+    while not rows and not np.array_equal(further := root.take(root), root):
         root = further
     rank = np.empty(nodes, int)
     rank[first] = np.arange(len(first))
