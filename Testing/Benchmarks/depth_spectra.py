@@ -4,7 +4,6 @@ The loop is as fast as SciPy allows: windows, bands and fits are prepared once, 
 in one call. It looks for neither clipped nor blank samples.
 """
 
-import time
 from functools import partial
 from itertools import pairwise
 
@@ -16,7 +15,7 @@ from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.core.regions import WholeFrame
 from RFTimeSeriesLogic.pipeline.extraction import Options, features_of_cells
 from RFTimeSeriesLogic.simulation.cases import simulate_case
-from Testing.Benchmarks.timing import cores
+from Testing.Benchmarks.timing import cores, least_cpu_seconds
 
 
 def cell_spectra(recording, cells):
@@ -71,16 +70,6 @@ def peer_harmonic(recording, cells, echo_frequency_mhz):
     return np.array(rows)
 
 
-def least_cpu_seconds(rivals, rounds=15):
-    best = [float("inf")] * len(rivals)
-    for _ in range(rounds):
-        for index, work in enumerate(rivals):
-            start = time.process_time()
-            work()
-            best[index] = min(best[index], time.process_time() - start)
-    return best
-
-
 if __name__ == "__main__":
     sets = {
         "spectral": (peer_spectral, {"band_low_mhz": 3.0, "band_high_mhz": 8.0}),
@@ -96,7 +85,7 @@ if __name__ == "__main__":
             ]
             difference = np.nanmax(np.abs(rivals[0]() - rivals[1]().values))
             with cores(1):
-                theirs, ours = least_cpu_seconds(rivals)
+                theirs, ours = least_cpu_seconds(rivals, rounds=15)
             print(
                 f"{name}, {organ}, {len(cells)} cells: {theirs / ours:.1f}x  ({1e3 * ours:.1f} ms, peer "
                 f"{1e3 * theirs:.1f} ms; largest difference {difference:.0e})"

@@ -1,6 +1,6 @@
 """`texture` against a scikit-image loop, and `radiomics` against MIRP, in CPU time on one thread.
 
-python Testing/Benchmarks/textures.py DATA_FOLDER [PYTHON_THAT_HAS_MIRP]
+python -m Testing.Benchmarks.textures DATA_FOLDER [PYTHON_THAT_HAS_MIRP]
 """
 
 import json
@@ -8,14 +8,12 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage, signal
 from skimage.feature import graycomatrix, graycoprops
-from timing import cores
 
 from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.core.recording import Recording
@@ -25,20 +23,11 @@ from RFTimeSeriesLogic.features.feature_set import Options
 from RFTimeSeriesLogic.features.parametric_maps import parametric_maps
 from RFTimeSeriesLogic.features.textures.patches import Patches, brightness
 from RFTimeSeriesLogic.formats.recordings import read_recording
+from Testing.Benchmarks.timing import cores, least_cpu_seconds
 
 ROUNDS = 3
 DISTANCES = np.arange(1, 11)
 CLOSENESS = 1 / (1 + np.abs(np.subtract.outer(np.arange(8), np.arange(8))))
-
-
-def least_cpu_seconds(*rivals):
-    best = np.full(len(rivals), np.inf)
-    for _ in range(ROUNDS):
-        for index, work in enumerate(rivals):
-            start = time.process_time()
-            work()
-            best[index] = min(best[index], time.process_time() - start)
-    return best
 
 
 def peer_patch(patch):
@@ -72,12 +61,13 @@ def compare_texture(name, recording):
     usable = texture.texture_features(recording, cells, Options()).usable
     patches = cut(cells.centres[usable])
     gap = np.abs(texture.patch_features(patches, cut.inside) - [peer_patch(patch) for patch in patches]).max()
-    ours, peer, ours_whole, peer_whole = least_cpu_seconds(
+    rivals = (
         lambda: texture.patch_features(patches, cut.inside),
         lambda: [peer_patch(patch) for patch in patches],
         lambda: texture.texture_features(recording, cells, Options()),
         lambda: peer_frame(recording, cells),
     )
+    ours, peer, ours_whole, peer_whole = least_cpu_seconds(rivals, ROUNDS)
     print(f"texture, {name}: {usable.sum()} of {len(cells)} cells usable, largest difference {gap:.1e}")
     print(f"  from the same patches: {ours:.3f} s against {peer:.3f} s, {peer / ours:.1f}x")
     print(f"  from RF: {ours_whole:.3f} s against {peer_whole:.3f} s, {peer_whole / ours_whole:.1f}x")
@@ -117,7 +107,7 @@ def compare_radiomics(data, python):
     # Both get the block that the product would compute.
     block = tuple(slice(max(at.min() - 3, 0), at.max() + 4) for at in np.nonzero(inside))
     maps, inside = np.nan_to_num(maps[:, *block]), inside[block]
-    (ours,) = least_cpu_seconds(lambda: radiomics.map_features(maps, inside))
+    (ours,) = least_cpu_seconds([lambda: radiomics.map_features(maps, inside)], ROUNDS)
     peer = run_mirp(python, maps, inside)
     expected = np.array(
         [
