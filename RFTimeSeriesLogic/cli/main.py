@@ -12,6 +12,7 @@ from RFTimeSeriesLogic.cli import (
     demo,
     evaluate,
     features,
+    fuse,
     info,
     likelihood,
     order_study,
@@ -35,6 +36,7 @@ COMMANDS = {
     "sweep": sweep,
     "order-study": order_study,
     "map": likelihood,
+    "fuse": fuse,
 }
 BAD_INPUT, INTERRUPTED = 2, 130
 

@@ -1,0 +1,95 @@
+"""A fusion from two gland outlines, from paired landmarks, or from both."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.pose import apply_affine
+from RFTimeSeriesLogic.fusion import rigid
+from RFTimeSeriesLogic.fusion.elastic import fit_deformation
+from RFTimeSeriesLogic.fusion.figures import Figures, Overlap
+from RFTimeSeriesLogic.fusion.outline import Outline
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """Each is (n, 3) LPS mm, paired by row."""
+
+    trus: np.ndarray
+    mri: np.ndarray
+
+    def __post_init__(self) -> None:
+        rigid.check_landmarks(self.trus, self.mri)
+
+
+@dataclass(frozen=True, eq=False)
+class Fusion:
+    """`transform` is a SimpleITK transform that takes a TRUS point to its MRI point, in LPS mm."""
+
+    transform: Any
+    figures: Figures
+
+
+def move_points(transform: Any, points: np.ndarray) -> np.ndarray:
+    return np.array([transform.TransformPoint(point) for point in points.tolist()])
+
+
+def fuse_landmarks(landmarks: Landmarks) -> Fusion:
+    """Rigid. Each pair's error is that of the fit to the other pairs, since its own would flatter it."""
+    trus, mri = landmarks.trus, landmarks.mri
+    errors = tuple(
+        float(rigid.misses_mm(rigid.fit_points(trus[others], mri[others]), trus, mri)[~others][0])
+        for others in ~np.eye(len(trus), dtype=bool)
+    )
+    matrix = rigid.fit_points(trus, mri)
+    return _accepted(_as_itk(matrix), Figures(rigid.turn_deg(matrix), landmark_errors_mm=errors))
+
+
+def fuse_outlines(*, trus: Outline, mri: Outline, landmarks: Landmarks | None = None, deform: bool = True) -> Fusion:
+    """Landmarks give the starting orientation and check the result. A poor fit raises `InputError`."""
+    import SimpleITK as sitk
+
+    matrix = rigid.fit_outlines(trus, mri, rigid.fit_points(landmarks.trus, landmarks.mri) if landmarks else None)
+    transform, deformed, least_jacobian, errors = _as_itk(matrix), None, 1.0, None
+    aligned = _overlap(trus, mri, partial(apply_affine, matrix))
+    if deform:
+        lattice, coefficients = fit_deformation(trus, mri, matrix)
+        # ITK applies the last one first.
+        transform = sitk.CompositeTransform([transform, lattice.as_itk(coefficients)])
+        deformed = _overlap(trus, mri, partial(move_points, transform))
+        least_jacobian = float(lattice.volume_ratios(coefficients).min())
+    if landmarks:
+        errors = tuple(np.linalg.norm(move_points(transform, landmarks.trus) - landmarks.mri, axis=1).tolist())
+    better = None if landmarks else rigid.better_orientation_deg(trus, mri, matrix)
+    return _accepted(transform, Figures(rigid.turn_deg(matrix), aligned, deformed, least_jacobian, errors, better))
+
+
+def _overlap(trus: Outline, mri: Outline, to_mri: Callable[[np.ndarray], np.ndarray]) -> Overlap:
+    """Dice is counted on a 2 mm grid in the TRUS space, and the distance is measured in the MRI's."""
+    surface = to_mri(trus.surface)
+    hausdorff = float(max(mri.tree.query(surface)[0].max(), KDTree(surface).query(mri.surface)[0].max()))
+    reach = min(hausdorff, 20.0) + 2
+    axes = map(np.arange, trus.surface.min(0) - reach, trus.surface.max(0) + reach, (2, 2, 2))
+    grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 3)
+    own, other = trus.contains(grid), mri.contains(to_mri(grid))
+    return Overlap(float(2 * (own & other).sum() / max(own.sum() + other.sum(), 1)), hausdorff)
+
+
+def _as_itk(matrix: np.ndarray) -> Any:
+    import SimpleITK as sitk
+
+    return sitk.AffineTransform(matrix[:3, :3].ravel().tolist(), matrix[:3, 3].tolist())
+
+
+def _accepted(transform: Any, figures: Figures) -> Fusion:
+    if faults := figures.faults():
+        raise InputError(
+            f"The fit is refused: {'; '.join(faults)}. "
+            f"Check that both sides show the same whole gland, and that any landmarks are in the same order.\n{figures}"
+        )
+    return Fusion(transform, figures)

@@ -1,0 +1,62 @@
+"""A fusion from files to a file."""
+
+from pathlib import Path
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.formats.label_maps import read_label_map
+from RFTimeSeriesLogic.formats.landmarks import read_paired_points
+from RFTimeSeriesLogic.formats.output import staged_file
+from RFTimeSeriesLogic.formats.parts import split_part
+from RFTimeSeriesLogic.formats.reading import first_bytes, naming
+from RFTimeSeriesLogic.formats.surfaces import read_stl, solid_within
+from RFTimeSeriesLogic.fusion.outline import Outline, check_gland_size, outline_of
+from RFTimeSeriesLogic.fusion.registration import Fusion, Landmarks, fuse_landmarks, fuse_outlines
+
+Source = Path | str
+
+
+def read_gland(source: Source) -> Outline:
+    """From a label map or segmentation, as `FILE` or `FILE#NAME`, or from an STL surface."""
+    path, name = split_part(source)
+    with naming(path):
+        first_bytes(path, 1)  # SimpleITK does not say why a file failed to open.
+        if path.suffix.lower() != ".stl":
+            return outline_of(read_label_map(path, name))
+        if name is not None:
+            raise InputError(f"an STL file has no named parts. Leave out #{name}.")
+        triangles = read_stl(path)
+        check_gland_size(np.ptp(triangles, axis=(0, 1)))
+        return outline_of(solid_within(triangles))
+
+
+def fuse_files(
+    out: Path,
+    *,
+    mri_gland: Source | None = None,
+    trus_gland: Source | None = None,
+    mri_landmarks: Source | None = None,
+    trus_landmarks: Source | None = None,
+    deform: bool = True,
+) -> Fusion:
+    """Write the ITK transform from TRUS to MRI. A poor fit raises `InputError`, and nothing is written."""
+    import SimpleITK as sitk
+
+    if out.suffix not in (".h5", ".tfm"):
+        raise InputError(f"{out}: a fusion is written as .h5 or .tfm. Choose such a name.")
+    sources = [source for source in (mri_gland, trus_gland, mri_landmarks, trus_landmarks) if source]
+    if not sources or bool(mri_gland) != bool(trus_gland) or bool(mri_landmarks) != bool(trus_landmarks):
+        raise InputError("Give the gland in both MRI and TRUS, or landmarks in both, or all four.")
+    landmarks = None
+    if mri_landmarks and trus_landmarks:
+        landmarks = Landmarks(*read_paired_points(trus_landmarks, mri_landmarks))
+    if mri_gland and trus_gland:
+        trus, mri = read_gland(trus_gland), read_gland(mri_gland)
+        fusion = fuse_outlines(trus=trus, mri=mri, landmarks=landmarks, deform=deform)
+    else:
+        assert landmarks is not None
+        fusion = fuse_landmarks(landmarks)
+    with staged_file(out, [split_part(source)[0] for source in sources]) as staged:
+        sitk.WriteTransform(fusion.transform, str(staged))
+    return fusion
