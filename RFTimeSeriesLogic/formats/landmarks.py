@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.formats.markups import _markups, _names, _point_lists, _points
-from RFTimeSeriesLogic.formats.parts import pick, split_part
+from RFTimeSeriesLogic.formats.markups import read_labelled_points
+from RFTimeSeriesLogic.formats.parts import split_part
 from RFTimeSeriesLogic.formats.reading import naming
 
 
@@ -21,9 +21,4 @@ def read_paired_points(first: Path | str, second: Path | str) -> tuple[np.ndarra
 def _read(source: Path | str) -> tuple[np.ndarray, list[str]]:
     path, name = split_part(source)
     with naming(path):
-        lists = _point_lists(_markups(path))
-        markup = lists[pick(_names(lists), name, "point lists")]
-        points, listed = _points(markup), markup.get("controlPoints", [])
-        if len(points) != len(listed):
-            raise InputError("some of its points are not placed, which would shift the pairs. Place or delete them.")
-    return points, [str(point.get("label", "")) for point in listed]
+        return read_labelled_points(path, name)

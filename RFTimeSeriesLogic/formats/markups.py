@@ -67,6 +67,16 @@ def read_point(path: Path, name: str | None = None) -> np.ndarray:
     return _target(_markups(path), name)
 
 
+def read_labelled_points(path: Path, name: str | None = None) -> tuple[np.ndarray, list[str]]:
+    """Every point of a point list, (n, 3) LPS mm, and their labels."""
+    lists = _point_lists(_markups(path))
+    markup = lists[pick(_names(lists), name, "point lists")]
+    points, listed = _points(markup), markup.get("controlPoints", [])
+    if len(points) != len(listed):
+        raise InputError("some of its points are not placed, which would shift the pairs. Place or delete them.")
+    return points, [str(point.get("label", "")) for point in listed]
+
+
 def write_markups(path: Path | str, region: Box | Needle, pose: Pose) -> None:
     """A box as an ROI, or a needle as a line and its target. The size of a needle's strip is not part of the file."""
     if isinstance(region, Box):

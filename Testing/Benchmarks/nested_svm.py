@@ -1,6 +1,6 @@
 """A nested SVM study of 22 patients and 863 cells, against the same study written with GridSearchCV, on two cores.
 
-Run: python Testing/Benchmarks/nested_svm.py
+Run: python -m Testing.Benchmarks.nested_svm
 """
 
 from dataclasses import replace
@@ -12,13 +12,13 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from timing import best_times, cores
 
 from RFTimeSeriesLogic import load_recipe
 from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.folds import stratified_group_folds
 from RFTimeSeriesLogic.learning.splits import leave_one_group_out
 from RFTimeSeriesLogic.learning.validation import fit_splits, held_out
+from Testing.Benchmarks.timing import best_times, cores
 
 CELLS, PATIENTS, MALIGNANT, COLUMNS = 863, 22, 7, 8
 # Unthinned, so that both sides tune on every cell.

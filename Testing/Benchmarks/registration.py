@@ -1,6 +1,6 @@
 """Fusion of a real gland with simulated deformations of it, against plain SimpleITK, in CPU time on one thread.
 
-python Testing/Benchmarks/registration.py DATA_FOLDER [--no-peer]
+python -m Testing.Benchmarks.registration DATA_FOLDER [--no-peer]
 """
 
 import sys
@@ -11,7 +11,6 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
-from timing import cores
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.placement import VoxelShape
@@ -20,6 +19,7 @@ from RFTimeSeriesLogic.formats.label_maps import read_label_map
 from RFTimeSeriesLogic.fusion.outline import outline_of
 from RFTimeSeriesLogic.fusion.registration import fuse_outlines, move_points
 from RFTimeSeriesLogic.fusion.rigid import fit_outlines
+from Testing.Benchmarks.timing import cores
 
 SIDE_MM = 100
 GRID = np.indices((SIDE_MM,) * 3).reshape(3, -1).T[:, ::-1] - SIDE_MM / 2

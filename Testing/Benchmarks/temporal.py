@@ -42,6 +42,8 @@ def against_the_peer(usual):
 
 def other_shapes(usual):
     shapes = {"convex": recording(**CONVEX), **{f"{frames} frames": recording(frames) for frames in (96, 256, 1000)}}
+    time_last = np.ascontiguousarray(usual.samples.T).T
+    shapes["time stored last"] = Recording.from_capture(replace(usual.capture, samples=time_last))
     for name, other in shapes.items():
         both = {"usual": usual, name: other}
         with cores(2):

@@ -52,6 +52,7 @@ class AcquisitionForm:
         self._presets = Presets(Path(slicer.app.slicerUserSettingsFilePath).parent / "RFTimeSeries presets")
         self._stated = Acquisition()
         self._shown: object = None
+        self._visible: set[str] | None = None
         self._suggested: Mapping[str, Acquisition] = {}
         self.widget, self._form = group("Acquisition", "acquisition")
         self._fields = {}
@@ -85,10 +86,12 @@ class AcquisitionForm:
         self._everything.visible = bool(missing) and not only_missing
         # Earlier answers stay, so that a wrong one can be changed.
         beside = [*stated.stated(), *(other for key in missing for other in _OPTIONAL.get(key, ()))]
-        for key, field in self._fields.items():
-            is_listed = key not in READING_KEYS and (not missing or self._everything.checked)
-            is_other_shown = key in beside if only_missing else is_listed
-            field.visible = self._form.labelForField(field).visible = key in asked or is_other_shown
+        listed = [key for key in self._fields if key not in READING_KEYS and (not missing or self._everything.checked)]
+        # Showing a widget lays the panel out again, even if it was showing.
+        if (visible := {*asked, *(beside if only_missing else listed)}) != self._visible:
+            self._visible = visible
+            for key, field in self._fields.items():
+                field.visible = self._form.labelForField(field).visible = key in visible
 
     def offer(self, suggested: Mapping[str, Acquisition]) -> None:
         """List the presets that a file suggests, ahead of the user's own."""

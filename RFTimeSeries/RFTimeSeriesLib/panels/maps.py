@@ -88,7 +88,7 @@ class MapsSection(Section):
         workspace, choices = self.workspace, self.workspace.choices()
         self._model.setCurrentNode(self.settings.model)
         self._count.enabled = self._set.enabled = self._options.enabled = workspace.model is None
-        self._set.currentIndex = self._set.findText(self.settings.feature_set)
+        self._set.currentIndex = -1 if workspace.model else self._set.findText(self.settings.feature_set)
         self._reference.setCurrentNode(self.settings.reference)
         if not self._options.focus:
             self._options.text = self.settings.feature_options
