@@ -28,7 +28,8 @@ def read_itk_transform(path: Path) -> Any:
     first_bytes(path, 1)  # SimpleITK does not say why a file failed to open.
     try:
         transform = sitk.ReadTransform(str(path))
-    except RuntimeError:
+    # ITK quotes the file in its message, which may then not be text.
+    except (RuntimeError, UnicodeDecodeError):
         raise InputError(
             "this is no linear ITK transform, nor a B-spline or a grid. Save one from Slicer as .h5 or .tfm; "
             "convert a thin-plate or inverted one to a grid transform first."

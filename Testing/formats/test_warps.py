@@ -65,3 +65,9 @@ def test_a_transform_that_flattens_space_is_refused(tmp_path):
     sitk.WriteTransform(sitk.ScaleTransform(3, (1, 1, 0)), str(tmp_path / "flat.tfm"))
     with pytest.raises(InputError, match="cannot be inverted"):
         read_warp(tmp_path / "flat.tfm").to_ultrasound(np.ones((1, 3)))
+
+
+def test_a_transform_file_with_bytes_that_are_not_text_is_refused(tmp_path):
+    (tmp_path / "a.tfm").write_bytes(b"#Insight Transform File V1.0\nTransform: Aff\xe1ne_double_3_3\n")
+    with pytest.raises(InputError, match="no linear ITK transform"):
+        read_warp(tmp_path / "a.tfm")
