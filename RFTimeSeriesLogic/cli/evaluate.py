@@ -32,12 +32,8 @@ def run(arguments: Namespace) -> None:
         arguments.recipe or "default",
         model=arguments.model and load_model(arguments.model),
         against=arguments.against,
-        scheme=arguments.validation,
-        seed=arguments.seed,
         permutations=arguments.permutations,
-        frames=arguments.frames,
-        positive=arguments.positive,
-        progress=progress_bar,
+        **study_options.study_settings(arguments),
     )
     report = save_evaluation(evaluation, arguments.out, study_options.input_files(arguments, cohort), progress_bar)
     print(f"Wrote {report} and the tables, figures and maps beside it")

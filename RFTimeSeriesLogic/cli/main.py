@@ -21,7 +21,7 @@ from RFTimeSeriesLogic.cli import (
     sweep,
     train,
 )
-from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.errors import InputError, os_error_in_words
 
 COMMANDS = {
     "demo": demo,
@@ -61,7 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         return _fail(parsed.command, str(error))
     except OSError as error:
-        return _fail(parsed.command, f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        return _fail(parsed.command, os_error_in_words(error))
     except KeyboardInterrupt:
         print(f"rfts {parsed.command}: cancelled.", file=sys.stderr)
         return INTERRUPTED

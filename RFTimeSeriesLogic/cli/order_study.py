@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from RFTimeSeriesLogic.cli import study_options
-from RFTimeSeriesLogic.cli.progress import progress_bar
 
 _RECIPE = "prostate-hmm"
 
@@ -14,8 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     meaning = "of each of the eight shuffles (default: %(default)s)"
     parser.add_argument("--repeats", type=study_options.count, default=100, metavar="N", help=meaning)
     study_options.add_validation(parser)
-    study_options.add_cohort(parser)
-    parser.epilog = f"Here the default recipe is {_RECIPE}."
+    study_options.add_cohort(parser, _RECIPE)
 
 
 def run(arguments: Namespace) -> None:
@@ -28,11 +26,7 @@ def run(arguments: Namespace) -> None:
         cohort,
         arguments.recipe or _RECIPE,
         repeats=arguments.repeats,
-        scheme=arguments.validation,
-        seed=arguments.seed,
-        frames=arguments.frames,
-        positive=arguments.positive,
-        progress=progress_bar,
+        **study_options.study_settings(arguments),
     )
     print(f"Wrote {save_order_study(study, arguments.out, study_options.input_files(arguments, cohort))}")
     for size in study.sizes:

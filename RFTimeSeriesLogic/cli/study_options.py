@@ -2,9 +2,10 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from RFTimeSeriesLogic.cli import options
+from RFTimeSeriesLogic.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from RFTimeSeriesLogic.studies.cohort import Cohort
@@ -12,10 +13,10 @@ if TYPE_CHECKING:
 SCHEMES = ("stratified", "leave-one-out", "leave-one-site-out", "given")
 
 
-def add_cohort(parser: ArgumentParser) -> None:
+def add_cohort(parser: ArgumentParser, recipe: str = "default") -> None:
     meaning = "a CSV or Excel table of patient, recording, label and region; a folder of biopsy cores; or OASBUD.mat"
     parser.add_argument("cohort", type=Path, metavar="COHORT", help=meaning)
-    parser.add_argument("--recipe", metavar="NAME_OR_FILE", help="see `rfts recipes` (default: default)")
+    parser.add_argument("--recipe", metavar="NAME_OR_FILE", help=f"see `rfts recipes` (default: {recipe})")
     meaning = "of two tissue names, the one whose likelihood is mapped (default: the later in the alphabet)"
     parser.add_argument("--positive", metavar="LABEL", help=meaning)
     options.add_frames(parser, "the first, as many as the recipe says")
@@ -41,6 +42,12 @@ def cohort_of(arguments: Namespace) -> "Cohort":
     for note in cohort.notes:
         print(note)
     return cohort
+
+
+def study_settings(arguments: Namespace) -> dict[str, Any]:
+    """The keywords that every kind of study takes."""
+    chosen = {name: getattr(arguments, name) for name in ("seed", "frames", "positive")}
+    return chosen | {"scheme": arguments.validation, "progress": progress_bar}
 
 
 def input_files(arguments: Namespace, cohort: "Cohort") -> list[Path]:

@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from RFTimeSeriesLogic.cli import study_options
-from RFTimeSeriesLogic.cli.progress import progress_bar
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,11 +30,7 @@ def run(arguments: Namespace) -> None:
         first_frames=arguments.first_frame,
         cell_sizes_mm=arguments.cell_mm,
         columns=arguments.by,
-        scheme=arguments.validation,
-        seed=arguments.seed,
-        frames=arguments.frames,
-        positive=arguments.positive,
-        progress=progress_bar,
+        **study_options.study_settings(arguments),
     )
     print(f"Wrote {save_sweep(result, arguments.out, study_options.input_files(arguments, cohort))}")
     for point in result.points:

@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Bad input. The message names the file, the cause and the mend."""
 
 
+def os_error_in_words(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}." if error.filename else str(error)
+
+
 class MissingAcquisitionError(InputError):
     """Acquisition values that are needed and that nobody stated; `keys` lets a form ask for just those."""
 

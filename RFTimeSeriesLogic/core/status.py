@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+import numpy as np
+
 
 class Status(IntEnum):
     OK = 0
@@ -14,3 +16,7 @@ class Status(IntEnum):
     def word(self) -> str:
         """As tables and summaries spell it."""
         return self.name.lower()
+
+
+def status_words(codes: np.ndarray) -> np.ndarray:
+    return np.array([status.word for status in Status])[codes]

@@ -12,7 +12,7 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress, silent
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Region
-from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.status import status_words
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.formats.output import staged_folder
 from RFTimeSeriesLogic.formats.tables import write_columns
@@ -41,7 +41,7 @@ def save_likelihood_map(
                 write_volume(staged / f"{name}.nrrd", image, recording.pose, _header_notes(backdrop))
             draw_map(staged / "overlay.png", backdrop, result.likelihood, title, (0, 1))
             columns = {"x_mm": features["x_mm"], "z_mm": features["z_mm"], "likelihood": result.likelihood}
-            write_columns(staged / "cells.csv", columns | {"status": _words(result.status)})
+            write_columns(staged / "cells.csv", columns | {"status": status_words(result.status)})
     if result.is_one_score:
         # An earlier map must not lie beside this score as if it were part of it.
         for name in ("likelihood.nrrd", "labels.nrrd", "cells.csv"):
@@ -52,7 +52,8 @@ def save_likelihood_map(
 def write_feature_table(path: Path, table: FeatureTable) -> None:
     """The keys, then the features, then the status in words."""
     write_columns(
-        path, table.keys | dict(zip(table.columns, table.values.T, strict=True)) | {"status": _words(table.status)}
+        path,
+        table.keys | dict(zip(table.columns, table.values.T, strict=True)) | {"status": status_words(table.status)},
     )
 
 
@@ -81,7 +82,3 @@ def save_feature_maps(
 def _header_notes(backdrop: Backdrop) -> dict[str, str]:
     """A volume travels without its picture, so it carries the cautions too."""
     return {"Cautions": " ".join(backdrop.cautions)} if backdrop.cautions else {}
-
-
-def _words(status: np.ndarray) -> list[str]:
-    return [Status(code).word for code in status.tolist()]

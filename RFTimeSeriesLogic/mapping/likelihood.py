@@ -17,6 +17,8 @@ from RFTimeSeriesLogic.features.feature_set import Options
 from RFTimeSeriesLogic.pipeline.extraction import describes_regions, features_of_cells, resolve_region
 from RFTimeSeriesLogic.pipeline.model import Model
 
+SIMULATED_MAP = "Simulated: this map says nothing about real tissue."
+
 
 class Label(IntEnum):
     """The values of a label map."""
@@ -72,7 +74,7 @@ class LikelihoodMap:
         """What a reader of this map must know, in words."""
         unchecked = [key for key, value in self.model.training.acquisition.items() if value is None]
         cautions = {
-            "Simulated: this map says nothing about real tissue.": self.simulated,
+            SIMULATED_MAP: self.simulated,
             "In-sample: the model was trained on this recording, so the map flatters it.": self.in_sample,
             "The model did no better than chance in training, so no cell is labelled.": not self.model.is_informative,
             "Unproven: in training, the model's result could have been chance.": self.model.is_unproven,

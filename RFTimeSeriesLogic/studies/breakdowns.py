@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.status import Status, status_words
 from RFTimeSeriesLogic.learning.intervals import hanley_mcneil_error
 from RFTimeSeriesLogic.learning.levels import Level, cell_level
 from RFTimeSeriesLogic.studies.trial import Trial
@@ -38,7 +38,7 @@ def cell_columns(trial: Trial) -> dict[str, Any]:
         **{key: table[key] for key in ("x_mm", "z_mm")},
         "score": _mean_by_unit(trial.cells, trial.cells.score, len(table)),
         "likelihood": cell_likelihood(trial),
-        "status": np.array([Status(code).word for code in range(len(Status))])[cell_status(trial)],
+        "status": status_words(cell_status(trial)),
     }
     return {name: values[tested] for name, values in _with_own_columns(trial, columns, table["region"]).items()}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from RFTimeSeriesLogic.core.progress import silent
-from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.status import status_words
 from RFTimeSeriesLogic.formats.arrays import is_container, list_arrays
 from RFTimeSeriesLogic.formats.description import describe_in_a_line
 from RFTimeSeriesLogic.formats.tables import write_columns
@@ -36,7 +36,7 @@ def write_cohort_features(path: Path, features: CohortFeatures) -> None:
 
     keys = {name: values for name, values in table.keys.items() if name != "gain_db"} | {"region": of_cells("region")}
     columns = keys | dict(zip(table.columns, table.values.T, strict=True))
-    columns["status"] = np.array([Status(code).word for code in table.status.tolist()])
+    columns["status"] = status_words(table.status)
     for name in dict.fromkeys(name for row in rows for name in row if name not in REQUIRED_COLUMNS):
         free_name = name
         while free_name in columns:

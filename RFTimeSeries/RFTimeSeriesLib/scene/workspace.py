@@ -19,7 +19,7 @@ from RFTimeSeriesLib.scene.settings import LABELS, LIKELIHOOD, Settings
 from RFTimeSeriesLib.scene.tables import TABLE_ROLE, update_region_table
 from RFTimeSeriesLib.scene.watch import Watch
 from RFTimeSeriesLogic.core.capture import Capture
-from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
+from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError, os_error_in_words
 from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.pipeline.model import Model
 
@@ -51,7 +51,7 @@ def in_words(tell: Callable[[str], None]) -> Iterator[None]:
     except InputError as error:
         tell(str(error))
     except OSError as error:
-        tell(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        tell(os_error_in_words(error))
     except ModuleNotFoundError as error:
         tell(f"The Python package {error.name} is missing. Install the packages at the top of the panel.")
 

@@ -11,6 +11,7 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress
 from RFTimeSeriesLogic.core.threads import each_in_threads
 from RFTimeSeriesLogic.formats.volumes import write_volume
+from RFTimeSeriesLogic.mapping.likelihood import SIMULATED_MAP
 from RFTimeSeriesLogic.mapping.thumbnails import thumbnail
 from RFTimeSeriesLogic.studies.breakdowns import cell_likelihood
 from RFTimeSeriesLogic.studies.evaluation import Evaluation
@@ -24,7 +25,7 @@ def save_region_maps(evaluation: Evaluation, folder: Path, progress: Progress) -
     cohort, trial = evaluation.cohort, evaluation.trial
     table, regions, likelihood = trial.features.table, trial.features.regions, cell_likelihood(trial)
     cautions = {
-        "Simulated: this map says nothing about real tissue.": evaluation.metrics["simulated"],
+        SIMULATED_MAP: evaluation.metrics["simulated"],
         "It shows separation within one recording only.": not trial.by_patient,
     }
     said = " ".join(text for text, applies in cautions.items() if applies)
