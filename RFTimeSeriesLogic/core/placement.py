@@ -14,6 +14,8 @@ from RFTimeSeriesLogic.core.regions import NEEDLE_LENGTH_MM, NEEDLE_WIDTH_MM, Bo
 
 # About the thickness of an ultrasound beam. Tissue further from the plane is not in the image.
 OFF_PLANE_LIMIT_MM = 2.0
+# The radius of a lesion of 0.5 ml. The plane misses such a lesion if its centre is further off.
+TARGET_LIMIT_MM = 5.0
 _ALIGNED = 1e-3
 
 
@@ -78,6 +80,8 @@ class NeedleShape:
 
     def place(self, pose: Pose, warp: Warp = NO_WARP) -> Placement:
         start, end = self.ends
+        if self.target is not None:
+            target_in_plane(warp.to_ultrasound(self.target[None])[0], pose)
         along = (end - start) / max(float(np.linalg.norm(end - start)), 1e-12)
         centre = (start + end) / 2 if self.target is None else start + along * ((self.target - start) @ along)
         # A warp bends the path, so fit a line to the stretch that is tiled and not to the far ends.
@@ -126,6 +130,12 @@ class VoxelShape:
         return within & self.inside[tuple(np.where(within[:, None], index, 0).T)]
 
 
+def target_in_plane(target_lps: np.ndarray, pose: Pose) -> tuple[np.ndarray, float]:
+    """The plane mm `(x, z)` nearest to a point of the ultrasound space, and its distance from the plane."""
+    point = pose.plane_from_lps(target_lps)
+    return point[:2], _checked_distance("target", abs(float(point[2])), TARGET_LIMIT_MM)
+
+
 def _section(contains: Callable[[np.ndarray], np.ndarray], pose: Pose, warp: Warp, gap_mm: float) -> Placement:
     """Where the plane cuts a solid. For one that the plane just misses, its nearest layer."""
     lift = pose.matrix[:3, 2] * gap_mm
@@ -152,10 +162,10 @@ def _checked_gap(name: str, heights_mm: np.ndarray) -> float:
     return gap
 
 
-def _checked_distance(name: str, distance_mm: float) -> float:
-    if not distance_mm <= OFF_PLANE_LIMIT_MM:
+def _checked_distance(name: str, distance_mm: float, limit_mm: float = OFF_PLANE_LIMIT_MM) -> float:
+    if not distance_mm <= limit_mm:
         raise InputError(
-            f"The {name} lies {distance_mm:.1f} mm off the image plane, and the limit is {OFF_PLANE_LIMIT_MM:g} mm. "
+            f"The {name} lies {distance_mm:.1f} mm off the image plane, and the limit is {limit_mm:g} mm. "
             "Move it onto the plane, or check the probe's pose."
         )
     return distance_mm

@@ -211,6 +211,11 @@ def _whole_cells(size_mm: tuple[float, float], cell_mm: CellSize) -> tuple[int, 
     return rows, columns
 
 
+def needle_of(region: Region) -> Needle | None:
+    """The needle that the region is, within a bound or not."""
+    return needle_of(region.region) if isinstance(region, _Within) else region if isinstance(region, Needle) else None
+
+
 def with_needle_size(region: Region, length_mm: float | None, width_mm: float | None) -> Region:
     """Any other region is returned as it is."""
     if isinstance(region, _Within):

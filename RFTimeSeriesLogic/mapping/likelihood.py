@@ -29,6 +29,20 @@ class Label(IntEnum):
     NO_ESTIMATE = 3
 
 
+def labels_of(likelihood: np.ndarray, model: Model) -> np.ndarray:
+    """A `Label` for each likelihood, of which NaN is no estimate."""
+    undecided = np.isnan(likelihood) | (not model.is_informative)
+    positive = likelihood >= model.recipe.classifier.threshold
+    return np.select([undecided, positive], [Label.NO_ESTIMATE, Label.POSITIVE], Label.NEGATIVE).astype(np.uint8)
+
+
+def mean_in_groups(likelihood: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
+    """(groups,) means of the likelihoods that are not NaN; NaN for a group that has none."""
+    known = ~np.isnan(likelihood)
+    with np.errstate(invalid="ignore"):
+        return np.bincount(group[known], likelihood[known], groups) / np.bincount(group[known], minlength=groups)
+
+
 @dataclass(frozen=True, eq=False)
 class LikelihoodMap:
     """Attributes:
@@ -59,9 +73,13 @@ class LikelihoodMap:
     @property
     def labels(self) -> np.ndarray:
         """For each cell, a `Label`."""
-        decided = (self.status == Status.OK) & self.model.is_informative
-        positive = self.likelihood >= self.model.recipe.classifier.threshold
-        return np.select([~decided, positive], [Label.NO_ESTIMATE, Label.POSITIVE], Label.NEGATIVE).astype(np.uint8)
+        return labels_of(self.likelihood, self.model)
+
+    @property
+    def percent_positive(self) -> float | None:
+        """Of the cells that have a label."""
+        decided = self.labels[self.labels != Label.NO_ESTIMATE]
+        return float(100 * np.mean(decided == Label.POSITIVE)) if len(decided) and not self.is_one_score else None
 
     def likelihood_image(self) -> PlaneImage:
         """Float32, one pixel for each cell; NaN outside the region and where there is no estimate."""
@@ -86,7 +104,6 @@ class LikelihoodMap:
     def summary(self) -> dict[str, Any]:
         """Ready for JSON. The percentage and the mean are over the cells that have an estimate."""
         estimated = self.status == Status.OK
-        decided = self.labels[self.labels != Label.NO_ESTIMATE]
         reasons, counts = np.unique(self.status[~estimated], return_counts=True)
         frames = self.recording.frames
         return {
@@ -96,9 +113,7 @@ class LikelihoodMap:
             "cells": len(self.cells),
             "cells_without_estimate": int(counts.sum()),
             "reasons": {Status(reason).word: int(count) for reason, count in zip(reasons, counts, strict=True)},
-            "percent_positive": float(100 * np.mean(decided == Label.POSITIVE))
-            if len(decided) and not self.is_one_score
-            else None,
+            "percent_positive": self.percent_positive,
             "mean_likelihood": float(self.likelihood[estimated].mean()) if estimated.any() else None,
             "frames": [frames.start, frames[-1] + 1],
             "recipe": self.model.recipe.name,

@@ -1,0 +1,58 @@
+"""Finished maps on the voxels of an MRI."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.placement import Warp
+from RFTimeSeriesLogic.core.pose import apply_affine
+from RFTimeSeriesLogic.mapping.likelihood import Label, LikelihoodMap, labels_of, mean_in_groups
+
+_POINTS_ACROSS_A_VOXEL = 3
+# Bounds the work on a volume whose spacing is in the wrong unit.
+_FINEST_VOXEL_MM = 0.15
+
+
+def maps_on_grid(
+    results: Sequence[LikelihoodMap], shape_kji: tuple[int, ...], lps_from_voxel: np.ndarray, warp: Warp
+) -> tuple[np.ndarray, np.ndarray]:
+    """The likelihood (float32) and `Label` of each voxel that the maps' planes pass through; NaN and 0 elsewhere.
+
+    Cells are carried forwards into voxels, since resampling would lose a thin plane between thick slices. A voxel
+    takes the mean of what passes through it, and has no estimate where more than half of that has none.
+
+    Args:
+        results: Maps of one patient by one model.
+        lps_from_voxel: 4 x 4, from `(i, j, k)` to the space that `warp.from_ultrasound` leads to.
+    """
+    if any(result.is_one_score for result in results):
+        raise InputError("This model scores a region as a whole, so there is no map to put on the MRI.")
+    carried = [_carried(result, shape_kji, lps_from_voxel, warp) for result in results]
+    voxel, likelihood = (np.concatenate(parts) for parts in zip(*carried, strict=True))
+    if not len(voxel):
+        raise InputError("The map lies outside the MRI. Check the probe's pose and the fusion.")
+    met, group = np.unique(voxel, return_inverse=True)
+    mean = mean_in_groups(likelihood, group, len(met))
+    mean[2 * np.bincount(group, np.isnan(likelihood)) > np.bincount(group)] = np.nan
+    likelihoods, labels = np.full(shape_kji, np.nan, np.float32), np.full(shape_kji, Label.OUTSIDE_REGION, np.uint8)
+    likelihoods.flat[met], labels.flat[met] = mean, labels_of(mean, results[0].model)
+    return likelihoods, labels
+
+
+def _carried(
+    result: LikelihoodMap, shape_kji: tuple[int, ...], lps_from_voxel: np.ndarray, warp: Warp
+) -> tuple[np.ndarray, np.ndarray]:
+    """For points spread over every cell, the flat index of the voxel that holds each, and the cell's likelihood."""
+    cells, grid = result.cells, result.cells.grid
+    # Across one cell a fusion is as good as bilinear, so only the corners go through it.
+    corners = warp.from_ultrasound(result.recording.pose.lps_from_plane(cells.footprints).reshape(-1, 3))
+    corners = apply_affine(np.linalg.inv(lps_from_voxel), corners).reshape(-1, 4, 3)
+    voxels_across = max(grid.step_mm) / max(np.linalg.norm(lps_from_voxel[:3, :3], axis=0).min(), _FINEST_VOXEL_MM)
+    count = math.ceil(_POINTS_ACROSS_A_VOXEL * voxels_across)
+    down, across = (np.indices((count, count)).reshape(2, -1) + 0.5) / count
+    shares = np.column_stack([(1 - down) * (1 - across), (1 - down) * across, down * across, down * (1 - across)])
+    index = np.floor(shares @ corners + 0.5).astype(int).reshape(-1, 3)[:, ::-1]
+    inside = ((index >= 0) & (index < shape_kji)).all(1)
+    return np.ravel_multi_index(tuple(index[inside].T), shape_kji), np.repeat(result.likelihood, count**2)[inside]

@@ -1,0 +1,76 @@
+"""The most suspicious tissue near a target. A large offset between the two hints at a misregistration."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.placement import target_in_plane
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.regions import Mask, Region, within
+from RFTimeSeriesLogic.mapping.likelihood import Label, LikelihoodMap, map_cells
+
+SEARCH_RADIUS_MM = 10.0
+NO_SPOT = f"No suspicious spot among the cells with an estimate within {SEARCH_RADIUS_MM:g} mm of the target."
+
+
+@dataclass(frozen=True, eq=False)
+class Spot:
+    """A patch of positive cells.
+
+    Attributes:
+        centre_xz, centre_lps: Its centre of likelihood, in plane mm and in the ultrasound space.
+        likelihood: The mean over its cells.
+        offset_mm: From the target to the centre, within the plane: the map sees nothing of the rest.
+        holds_target: Whether the target lies on the patch. If so, a small offset is only the lesion's shape.
+    """
+
+    centre_xz: np.ndarray
+    centre_lps: np.ndarray
+    likelihood: float
+    area_mm2: float
+    offset_mm: float
+    holds_target: bool
+
+    def in_words(self) -> str:
+        return (
+            f"The most suspicious spot ({self.area_mm2:.0f} mm², likelihood {self.likelihood:.2f}) is centred "
+            f"{self.offset_mm:.1f} mm from the target, {'and covers it' if self.holds_target else 'and misses it'}."
+        )
+
+
+def suspicious_spot(
+    result: LikelihoodMap, target_lps: np.ndarray, bound: Region | None = None, reference: Recording | None = None
+) -> Spot | None:
+    """Map the surroundings of a target, (3,) in the ultrasound space, with the recording and model of `result`.
+
+    The spot is the patch with the most likelihood in all. The single highest cell would not do: within a lesion the
+    likelihood is level, so that cell's place is noise.
+
+    Args:
+        bound: Such as the gland; cells outside it are not searched.
+    """
+    from scipy import ndimage
+
+    if result.is_one_score:
+        return None
+    recording, model = result.recording, result.model
+    target_xz, _ = target_in_plane(target_lps, recording.pose)
+    disc: Region = Mask(lambda points: np.linalg.norm(points - target_xz, axis=1) <= SEARCH_RADIUS_MM)
+    region = disc if bound is None else within(disc, bound)
+    near = map_cells(recording, model, region, model.recipe.features.tile(region, recording.geometry), reference)
+    cells, positive = near.cells, near.labels == Label.POSITIVE
+    # A patch must be two cells wide somewhere, since lone cells and threads of them are noise.
+    patches, count = ndimage.label(ndimage.binary_opening(cells.image(positive, False).values, np.ones((2, 2))))
+    if not count:
+        return None
+    patch = patches[cells.row, cells.column]
+    own = patch == 1 + np.bincount(patch, np.nan_to_num(near.likelihood))[1:].argmax()
+    centre = np.average(cells.centres[own], axis=0, weights=near.likelihood[own])
+    return Spot(
+        centre,
+        recording.pose.lps_from_plane(centre),
+        float(near.likelihood[own].mean()),
+        float(own.sum() * np.prod(cells.grid.step_mm)),
+        float(np.linalg.norm(centre - target_xz)),
+        bool(np.append(own, False)[cells.cell_at(target_xz)]),
+    )
