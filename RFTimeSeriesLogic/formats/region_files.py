@@ -1,4 +1,4 @@
-"""Regions as users give them: a few words, a markups file, a label map or a mask on the RF grid."""
+"""Regions as users give them: a few words, a markups file, a table of cores, a label map or a mask on the RF grid."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from RFTimeSeriesLogic.core.placement import NO_WARP, NeedleShape, Placement, Sh
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Box, Mask, Needle, Point
 from RFTimeSeriesLogic.formats.arrays import is_container
+from RFTimeSeriesLogic.formats.biopsy_cores import is_core_table, read_core
 from RFTimeSeriesLogic.formats.label_maps import is_image, read_label_map
 from RFTimeSeriesLogic.formats.markups import read_point, read_shape, write_markups
 from RFTimeSeriesLogic.formats.parts import is_file, split_part
@@ -45,7 +46,7 @@ def read_region(
             return Placement(_typed_region(str(text_or_path), target_xz), 0.0)
     path, name = split_part(text_or_path, base)
     with naming(path):
-        shape = _read_file(path, name, recording)
+        shape = _read_file(path, name, recording, warp)
         if target_lps is not None:
             if not isinstance(shape, NeedleShape):
                 raise InputError(_ONLY_NEEDLES)
@@ -60,7 +61,9 @@ def region_file(text_or_path: Path | str, base: Path | None = None) -> Path | No
     return path if isinstance(text_or_path, Path) or is_file(path) or path.suffix[1:2].isalpha() else None
 
 
-def _read_file(path: Path, name: str | None, recording: Recording) -> Shape | Mask:
+def _read_file(path: Path, name: str | None, recording: Recording, warp: Warp) -> Shape | Mask:
+    if is_core_table(path):
+        return NeedleShape(read_core(path, "ultrasound" if warp is NO_WARP else "mri", name))
     part, axes = split_axes(name)
     if is_container(path):
         return read_array_mask(path, part, axes, recording)
