@@ -34,16 +34,18 @@ class Traits:
 
 
 class Texture:
-    """A smooth random function of the plane, of mean 0 and deviation 1, with patches about `size_mm` (x, z) across."""
+    """A smooth random function of place, of mean 0 and deviation 1, with patches about `size_mm` along each axis."""
 
-    def __init__(self, random: np.random.Generator, size_mm: tuple[float, float]) -> None:
-        wavenumbers = random.standard_normal((_TEXTURE_WAVES, 2)) * 2 / size_mm
+    def __init__(self, random: np.random.Generator, size_mm: tuple[float, ...]) -> None:
+        wavenumbers = random.standard_normal((_TEXTURE_WAVES, len(size_mm))) * 2 / size_mm
         self._waves = np.column_stack([wavenumbers, random.uniform(0, 2 * np.pi, _TEXTURE_WAVES)]).astype(np.float32)
 
-    def __call__(self, x: np.ndarray, z: np.ndarray) -> np.ndarray:
-        """Float32 values at plane mm."""
-        x, z = x.astype(np.float32, copy=False), z.astype(np.float32, copy=False)
-        total = sum(np.cos(across * x + down * z + phase) for across, down, phase in self._waves)
+    def __call__(self, *place_mm: np.ndarray) -> np.ndarray:
+        """Float32 values at coordinates that broadcast together, such as plane mm `x, z`."""
+        first, *others = (values.astype(np.float32, copy=False) for values in place_mm)
+        total = sum(
+            np.cos(sum(map(np.multiply, wave[1:-1], others), wave[0] * first) + wave[-1]) for wave in self._waves
+        )
         return np.asarray(total * (2 / _TEXTURE_WAVES) ** 0.5)
 
 

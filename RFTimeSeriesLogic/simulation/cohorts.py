@@ -22,7 +22,7 @@ def simulate_cohort(
 
     def cases() -> Iterator[tuple[str, str, Case]]:
         for index in range(patients):
-            patient = f"p{index + 1:0{max(len(str(patients)), 2)}}"
+            patient = _patient_id(index, patients)
             recordings = _malignancy_by_recording(organ, index, patients)
             patient_seed, *seeds = stream(seed, "cohort", index).integers(2**63, size=len(recordings) + 1).tolist()
             for (name, malignant), own_seed in zip(recordings.items(), seeds, strict=True):
@@ -30,6 +30,16 @@ def simulate_cohort(
                 yield patient, name, case
 
     return cases()
+
+
+def patient_seeds(patients: int, seed: int) -> dict[str, int]:
+    """A seed for each patient of a fused or MRI cohort, by id."""
+    patients, seed = whole_number("patients", patients, 1), whole_number("seed", seed, 0)
+    return {_patient_id(n, patients): int(stream(seed, "fused cohort", n).integers(2**63)) for n in range(patients)}
+
+
+def _patient_id(index: int, patients: int) -> str:
+    return f"p{index + 1:0{max(len(str(patients)), 2)}}"
 
 
 def _malignancy_by_recording(organ: Organ, index: int, patients: int) -> dict[str, bool]:

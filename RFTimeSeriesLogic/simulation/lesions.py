@@ -72,8 +72,10 @@ def draw_lesion(traits: Traits, centre: Point, radius_mm: float, mean_activity: 
         radius_mm,
         stretch=traits.uniform(1.0, 1.15),
         lobe_phases=traits.random.uniform(0, 2 * np.pi, len(_LOBES)),
-        tissue=Tissue(
-            echo_db=traits.normal(-15, 1.5), activity=traits.normal(mean_activity, LESION_ACTIVITY_DEVIATION)
-        ),
+        tissue=draw_lesion_tissue(traits, mean_activity),
         texture=Texture(traits.random, (2, 1.5)),
     )
+
+
+def draw_lesion_tissue(traits: Traits, mean_activity: float) -> Tissue:
+    return Tissue(echo_db=traits.normal(-15, 1.5), activity=traits.normal(mean_activity, LESION_ACTIVITY_DEVIATION))

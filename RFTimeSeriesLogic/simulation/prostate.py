@@ -13,10 +13,28 @@ _SURROUNDINGS = Tissue(echo_db=-7, scatterers_per_mm2=60, speed_change_m_s_k=-1)
 _RECTAL_WALL = Tissue(echo_db=8)
 _PERIPHERAL_ZONE = Tissue(echo_db=0)
 _TRANSITION_ZONE = Tissue(echo_db=-4)
-_WALL_MM = 2.6
-_GLAND_TOP_MM = 3.6
+WALL_MM = 2.6
+GLAND_TOP_MM = 3.6
 # The probe presses into the back of the gland, whose sides curl round it by this much.
-_CURL_MM = 4.0
+CURL_MM = 4.0
+
+
+def normal_tissue(
+    outwards: np.ndarray,
+    transition: np.ndarray,
+    urethra: np.ndarray,
+    from_probe_mm: np.ndarray,
+    nodules: np.ndarray,
+    strands: np.ndarray,
+) -> TissueMap:
+    """The first three are 1 on the border of the gland, transition zone and urethra; the last two are textures."""
+    tissue = TissueMap(outwards.shape, _SURROUNDINGS)
+    tissue.echo_db += 3 * strands + 10 * ridge(outwards - 1.08, 0.1)
+    tissue.paint(_PERIPHERAL_ZONE, outwards < 1, 0.8 * nodules)
+    tissue.paint(_TRANSITION_ZONE, (transition < 1) & (outwards < 1), 1.8 * nodules)
+    tissue.echo_db += 11 * ridge(outwards - 1, 0.025) - 3 * ridge(transition - 1, 0.05) - 8 * ridge(urethra, 1)
+    tissue.paint(_RECTAL_WALL, from_probe_mm < WALL_MM, -18 * ridge(from_probe_mm - 0.6 * WALL_MM, 0.45))
+    return tissue
 
 
 class Prostate:
@@ -32,17 +50,11 @@ class Prostate:
     def tissue_at(self, x: np.ndarray, z: np.ndarray) -> TissueMap:
         across, down, outwards = self._in_gland_units(x, z)
         nodules = self._nodules(x, z)
-        tissue = TissueMap(x.shape, _SURROUNDINGS)
-        tissue.echo_db += 3 * self._strands(x, z) + 10 * ridge(outwards - 1.08, 0.1)
-        tissue.paint(_PERIPHERAL_ZONE, outwards < 1, 0.8 * nodules)
         transition = np.hypot(across / 0.62, (down - 0.25) / 0.65) + 0.04 * nodules
-        tissue.paint(_TRANSITION_ZONE, (transition < 1) & (outwards < 1), 1.8 * nodules)
         urethra = np.hypot(across / 0.06, (down - 0.2) / 0.14)
-        tissue.echo_db += 11 * ridge(outwards - 1, 0.025) - 3 * ridge(transition - 1, 0.05) - 8 * ridge(urethra, 1)
         face_mm = TRANSRECTAL.radius_mm or 0.0
         from_probe = np.hypot(x, z + face_mm) - face_mm
-        tissue.paint(_RECTAL_WALL, from_probe < _WALL_MM, -18 * ridge(from_probe - 0.6 * _WALL_MM, 0.45))
-        return tissue
+        return normal_tissue(outwards, transition, urethra, from_probe, nodules, self._strands(x, z))
 
     def gland_contains(self, x: np.ndarray, z: np.ndarray) -> np.ndarray:
         """Whether each point is within the capsule."""
@@ -55,11 +67,11 @@ class Prostate:
         angle = side * math.radians(traits.uniform(10, 90))
         x = (self._half_width_mm - 1.6 * radius) * math.sin(angle)
         below_centre = -(self._half_height_mm - 1.4 * radius) * math.cos(angle)
-        curl = _CURL_MM * (x / self._half_width_mm) ** 2
-        return (x, _GLAND_TOP_MM + self._half_height_mm + below_centre - curl), radius
+        curl = CURL_MM * (x / self._half_width_mm) ** 2
+        return (x, GLAND_TOP_MM + self._half_height_mm + below_centre - curl), radius
 
     def _in_gland_units(self, x: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Across and down from the gland's centre, and the distance from it, which is 1 on the capsule."""
         across = x / self._half_width_mm
-        down = (z + _CURL_MM * across**2 - _GLAND_TOP_MM) / self._half_height_mm - 1
+        down = (z + CURL_MM * across**2 - GLAND_TOP_MM) / self._half_height_mm - 1
         return across, down, np.hypot(across, down) + 0.015 * self._waves(x, z)

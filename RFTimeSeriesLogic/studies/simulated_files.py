@@ -13,16 +13,28 @@ from RFTimeSeriesLogic.formats.volumes import write_volume
 from RFTimeSeriesLogic.simulation.bodies import Organ
 from RFTimeSeriesLogic.simulation.cases import Case
 from RFTimeSeriesLogic.simulation.cohorts import simulate_cohort
-from RFTimeSeriesLogic.studies.cohort import REQUIRED_COLUMNS
 
 COHORT_TABLE = "cohort.csv"
-_COLUMNS = (*REQUIRED_COLUMNS, "simulated")
+_MARK_COLUMN, _MARK = "simulated", "yes"
 
 
 def require_no_real_cohort(table: Path) -> None:
     """A user's own table is likely to have this very name. Only an earlier simulation may be replaced."""
-    if table.is_file() and not table.read_bytes().startswith(",".join(_COLUMNS).encode()):
+    if table.is_file() and not _is_marked(table.read_bytes().splitlines()):
         raise InputError(f"{table} is not from a simulation, and would be overwritten. Choose another folder.")
+
+
+def _is_marked(lines: list[bytes]) -> bool:
+    return (
+        bool(lines)
+        and lines[0].endswith(f",{_MARK_COLUMN}".encode())
+        and all(line.endswith(f",{_MARK}".encode()) for line in lines[1:])
+    )
+
+
+def write_rows(table: Path, rows: list[dict[str, Any]]) -> None:
+    """With a last column that marks each row as simulated."""
+    write_columns(table, {name: [row[name] for row in rows] for name in rows[0]} | {_MARK_COLUMN: [_MARK] * len(rows)})
 
 
 def write_case(case: Case, folder: Path, name: str) -> tuple[Path, Path]:
@@ -48,6 +60,6 @@ def write_cohort(
             recording, region = (
                 path.relative_to(staged).as_posix() for path in write_case(case, staged / patient, name)
             )
-            rows.append((patient, recording, case.label, region, "yes"))
-        write_columns(staged / COHORT_TABLE, dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True)))
+            rows.append({"patient": patient, "recording": recording, "label": case.label, "region": region})
+        write_rows(staged / COHORT_TABLE, rows)
     return folder / COHORT_TABLE

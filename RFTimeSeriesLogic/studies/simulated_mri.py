@@ -1,0 +1,65 @@
+"""Simulated prostate MRI as the files that a real study would have."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from RFTimeSeriesLogic.core.progress import Progress, silent
+from RFTimeSeriesLogic.formats.output import staged_folder
+from RFTimeSeriesLogic.formats.segmentations import write_segmentation
+from RFTimeSeriesLogic.formats.volumes import write_voxels
+from RFTimeSeriesLogic.simulation.cohorts import patient_seeds
+from RFTimeSeriesLogic.simulation.mri import Mri, scan_mri
+from RFTimeSeriesLogic.simulation.pelvis import GLEASON_PATTERNS, Pelvis
+from RFTimeSeriesLogic.studies.simulated_files import require_no_real_cohort, write_rows
+
+MRI_COHORT_TABLE = "mri-cohort.csv"
+SEGMENTATION = "mri.seg.nrrd"
+CONTRASTS = ("t2", "adc", "dwi")
+SIMULATED = {"Simulated": "yes"}
+
+
+def write_mri(mri: Mri, folder: Path) -> None:
+    for name, volume in zip(CONTRASTS, (mri.t2, mri.adc, mri.dwi), strict=True):
+        write_voxels(folder / f"{name}.nrrd", volume.values, volume.lps_from_voxel, SIMULATED)
+    write_segmentation(folder / SEGMENTATION, mri.segments, mri.t2.lps_from_voxel, SIMULATED)
+
+
+def mri_columns(patient: str) -> dict[str, str]:
+    """The gland and the contrasts, as paths from the cohort's folder."""
+    return {"gland": f"{patient}/{SEGMENTATION}#Gland"} | {name: f"{patient}/{name}.nrrd" for name in CONTRASTS}
+
+
+def gleason_text(grade_group: int) -> str:
+    """Such as `3+4`; empty for benign tissue."""
+    return "+".join(map(str, GLEASON_PATTERNS.get(grade_group, ())))
+
+
+def lesion_rows(patient: str, pelvis: Pelvis) -> Iterable[dict[str, str]]:
+    for lesion in pelvis.lesions:
+        yield {
+            "patient": patient,
+            "label": lesion.label,
+            "region": f"{patient}/{SEGMENTATION}#{lesion.name}",
+            **mri_columns(patient),
+            "zone": f"{patient}/{SEGMENTATION}#Peripheral zone",
+            "gleason": gleason_text(lesion.grade_group),
+        }
+
+
+def write_mri_cohort(
+    folder: Path | str, patients: int, seed: int, signal: bool = True, progress: Progress = silent
+) -> Path:
+    """Write a folder for each patient and a table with a row for each lesion, whose path is returned.
+
+    With `signal=False`, neither the label nor the grade changes a voxel.
+    """
+    table, seeds = Path(folder) / MRI_COHORT_TABLE, patient_seeds(patients, seed)
+    require_no_real_cohort(table)
+    rows: list[dict[str, str]] = []
+    with staged_folder(table.parent) as staged:
+        for patient, own_seed in progress(seeds.items(), len(seeds), "Simulating"):
+            pelvis = Pelvis(own_seed, typical=False, signal=signal)
+            write_mri(scan_mri(pelvis, own_seed, typical=False), staged / patient)
+            rows += lesion_rows(patient, pelvis)
+        write_rows(staged / MRI_COHORT_TABLE, rows)
+    return table
