@@ -12,3 +12,4 @@ SET_MODULES = {
     "parametric": "parametric",
     "radiomics": "radiomics",
 }
+MRI_SET_MODULES = {"mri-voxel": "mri.voxel", "mri-lesion": "mri.lesion"}

@@ -1,15 +1,20 @@
 """What a feature set declares."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 
+import numpy as np
+
 from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.gland import Gland
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.table import FeatureTable, Unit
-from RFTimeSeriesLogic.features import SET_MODULES
+from RFTimeSeriesLogic.features import MRI_SET_MODULES, SET_MODULES
+
+MriCompute = Callable[[Gland, Sequence[np.ndarray]], list[FeatureTable]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,7 @@ class FeatureSet:
         options: The names of the values that it takes, each with its meaning.
         measure: Gives those options that it needs and that nobody stated, from the data. `compute` is always given
             them. A model fixes them at the median of its cohort, so that a column means one thing throughout.
+        compute_mri: For a set of MRI features, in place of `compute`: a table for each region of a gland.
     """
 
     unit: Unit
@@ -50,12 +56,21 @@ class FeatureSet:
     options: Mapping[str, str] = field(default_factory=dict)
     measure: Callable[[Recording, Options], dict[str, float]] = _measures_nothing
     takes_reference: bool = False
+    compute_mri: MriCompute | None = None
+
+
+def mri_feature_set(unit: Unit, compute_mri: MriCompute) -> FeatureSet:
+    def refuse(recording: Recording, cells: Cells, options: Options) -> FeatureTable:
+        raise InputError(f"{recording.source} is an RF recording, but these are features of MRI. Choose another set.")
+
+    return FeatureSet(unit, refuse, 1, (), compute_mri=compute_mri)
 
 
 def feature_set(name: str) -> FeatureSet:
-    if name not in SET_MODULES:
-        raise InputError(f"There is no feature set {name!r}. Choose from {', '.join(SET_MODULES)}.")
-    return import_module(f"{__package__}.{SET_MODULES[name]}").FEATURE_SET
+    modules = SET_MODULES | MRI_SET_MODULES
+    if name not in modules:
+        raise InputError(f"There is no feature set {name!r}. Choose from {', '.join(modules)}.")
+    return import_module(f"{__package__}.{modules[name]}").FEATURE_SET
 
 
 def parse_options(texts: Iterable[str]) -> dict[str, float]:

@@ -16,7 +16,7 @@ from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
 from RFTimeSeriesLogic.learning.predictor import Predictor
 from RFTimeSeriesLogic.learning.steps import Step
 from RFTimeSeriesLogic.pipeline.conditions import require_conditions
-from RFTimeSeriesLogic.pipeline.extraction import is_time_series
+from RFTimeSeriesLogic.pipeline.extraction import describes_regions, is_time_series
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 
 # Keeps the in-sample check of a long recording quick.
@@ -76,6 +76,10 @@ class Model:
         return Predictor(self.familiar, self.steps)
 
     @property
+    def reads_mri(self) -> bool:
+        return self.recipe.features.reads_mri
+
+    @property
     def is_informative(self) -> bool:
         return self.predictor.is_informative
 
@@ -91,10 +95,14 @@ class Model:
             "On held-out data it did no better than chance, so it gives every cell a likelihood of 0.5 and no label."
         )
         rate = f" at {rate_hz:g} Hz" if (rate_hz := self.recipe.frames.rate_hz) else ""
+        rows = f"{training.frames} frames{rate} of {training.cells} usable cells"
+        if self.reads_mri:
+            rows = (
+                f"the MRI of {training.cells} {'lesions' if describes_regions(self.recipe.features.sets) else 'voxels'}"
+            )
         return (
             f"It maps the likelihood of {training.classes[1]} against {training.classes[0]}, trained on "
-            f"{training.frames} frames{rate} of {training.cells} usable cells "
-            f"(regions: {training.regions}, patients: {training.patients})."
+            f"{rows} (regions: {training.regions}, patients: {training.patients})."
         ) + ("" if self.is_informative else f" {chance}")
 
     def admit(self, recording: Recording, frames: slice | None = None) -> Recording:
@@ -103,6 +111,8 @@ class Model:
         `frames` counts the recording's own, before the recipe's rate and first frame apply as they did in training.
         Without an end to `frames`, a longer recording is cut to the model's length.
         """
+        if self.reads_mri:
+            raise InputError(f"{recording.source} is an RF recording, but this model reads MRI. Use `rfts map-mri`.")
         if self.training.simulated and not recording.capture.simulated:
             raise InputError(
                 f"{recording.source} is a real recording, and this model was trained on simulation, so its map would "

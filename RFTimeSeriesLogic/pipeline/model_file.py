@@ -112,7 +112,8 @@ def _read(archive: zipfile.ZipFile) -> Model:
         [step(described) for described in index["steps"]],
     )
     stated = {key: value for key, value in model.training.acquisition.items() if key != LINE_SPACING}
-    Acquisition.from_mapping(stated, "its training")
+    if not model.reads_mri:
+        Acquisition.from_mapping(stated, "its training")
     # Arrays that do not fit together fail now, and not halfway through a map.
     extremes = np.array([model.familiar.low, model.familiar.high]).reshape(2, len(model.recipe.features.columns))
     with np.errstate(all="ignore"):

@@ -14,6 +14,7 @@ from RFTimeSeriesLogic.learning.fitting import Learner
 from RFTimeSeriesLogic.pipeline.recipe_features import FeaturesSection
 from RFTimeSeriesLogic.pipeline.recipe_frames import FramesSection
 from RFTimeSeriesLogic.pipeline.recipe_learning import ClassifierSection, SelectionSection, ValidationSection
+from RFTimeSeriesLogic.pipeline.recipe_lesions import LesionsSection
 
 BUILT_IN = Path(__file__).with_name("recipes")
 # Free text, and the settings of a classifier, such as C.
@@ -29,6 +30,7 @@ class Recipe:
     selection: SelectionSection = field(default_factory=SelectionSection)
     classifier: ClassifierSection = field(default_factory=ClassifierSection)
     validation: ValidationSection = field(default_factory=ValidationSection)
+    lesions: LesionsSection = field(default_factory=LesionsSection)
 
     def __post_init__(self) -> None:
         takes_whole_series = self.features.sets == ("series",) and not self.features.leave_out
@@ -37,6 +39,10 @@ class Recipe:
             or (takes_whole_series and self.selection.kind == "none"),
             f'{self.classifier.kind} reads whole series, so it needs sets = ["series"] and no selection',
         )
+        if self.features.reads_mri:
+            require(self.frames == FramesSection(), "MRI has no frames, so leave [frames] out")
+            require(self.validation.group == "patient", "MRI recipes are validated by patient")
+        require(self.features.reads_mri or not self.lesions.zone, "only an MRI recipe takes a zone")
 
     @property
     def learner(self) -> Learner:
@@ -55,8 +61,11 @@ class Recipe:
 
     @property
     def takes_any_labels(self) -> bool:
-        """A study within one recording tells any two tissues apart; one across patients, benign from malignant."""
-        return self.validation.group == "cell"
+        """A study within one recording tells any two tissues apart; one across patients, benign from malignant.
+
+        One of grades names its own classes.
+        """
+        return self.validation.group == "cell" or bool(self.lesions.grade_groups)
 
     def plain_data(self) -> dict[str, Any]:
         return asdict(self)

@@ -10,6 +10,7 @@ from RFTimeSeriesLogic.core.cells import CELL_MM, Cells, tile
 from RFTimeSeriesLogic.core.geometry import Geometry
 from RFTimeSeriesLogic.core.records import require
 from RFTimeSeriesLogic.core.regions import Region
+from RFTimeSeriesLogic.features import MRI_SET_MODULES
 from RFTimeSeriesLogic.features.feature_set import feature_set
 from RFTimeSeriesLogic.pipeline.extraction import require_known_options
 
@@ -36,6 +37,13 @@ class FeaturesSection:
         steps = (self.cell_samples, self.cell_lines)
         require(all(count is None or count > 0 for count in steps), "cell_samples and cell_lines must be 1 or more")
         require_known_options(self.sets, self.options)
+        require(not self.reads_mri or len(self.sets) == 1, "a set of MRI features stands alone")
+        cells = (self.cell_mm, *steps)
+        require(not self.reads_mri or cells == (CELL_MM, None, None), "MRI features take the T2's voxels, not cells")
+
+    @property
+    def reads_mri(self) -> bool:
+        return any(name in MRI_SET_MODULES for name in self.sets)
 
     def with_cell_mm(self, cell_mm: float) -> "FeaturesSection":
         return replace(self, cell_mm=cell_mm, cell_samples=None, cell_lines=None)

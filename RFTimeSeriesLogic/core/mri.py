@@ -1,0 +1,103 @@
+"""Multiparametric MRI of a prostate: three volumes and the gland, each on its own grid in one LPS space."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.frame_marks import MARK_LENGTH
+from RFTimeSeriesLogic.core.placement import VoxelShape
+from RFTimeSeriesLogic.core.pose import apply_affine
+
+CONTRASTS = ("t2", "adc", "dwi")
+_MARK_LEVELS = (0.31, 0.67, 1.0, 1.43)
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    """`values` is `(k, j, i)`, and `lps_from_voxel` (4 x 4) takes `(i, j, k)` to LPS mm."""
+
+    values: np.ndarray
+    lps_from_voxel: np.ndarray
+
+    @property
+    def spacing_mm(self) -> np.ndarray:
+        """Along `(k, j, i)`."""
+        return np.asarray(np.linalg.norm(self.lps_from_voxel[:3, 2::-1], axis=0))
+
+    @property
+    def voxel_ml(self) -> float:
+        return abs(float(np.linalg.det(self.lps_from_voxel))) / 1000
+
+    @property
+    def slice_axis(self) -> int:
+        """The axis of `values` with the thickest steps or, among equals, the most nearly axial one."""
+        spacing = self.spacing_mm
+        upward = np.abs(self.lps_from_voxel[2, 2::-1]) / spacing
+        return int(np.argmax(np.where(spacing > 0.99 * spacing.max(), upward, -1)))
+
+    @property
+    def pixel_mm(self) -> float:
+        """The mean spacing within a slice."""
+        return float(np.delete(self.spacing_mm, self.slice_axis).mean())
+
+    def indices(self, points_lps: np.ndarray) -> np.ndarray:
+        """(3, n) fractional `(k, j, i)` of (n, 3) points."""
+        matrix = np.linalg.inv(self.lps_from_voxel)[2::-1]
+        return np.asarray(matrix[:, :3] @ points_lps.T + matrix[:, 3:])
+
+    def points(self, indices: np.ndarray) -> np.ndarray:
+        """The reverse of `indices`."""
+        return apply_affine(self.lps_from_voxel, indices[::-1].T)
+
+    def covers(self, indices: np.ndarray) -> np.ndarray:
+        return np.asarray(((indices >= -0.5) & (indices < np.array(self.values.shape)[:, None] - 0.5)).all(0))
+
+    def nearest(self, points_lps: np.ndarray, outside: float) -> np.ndarray:
+        """The value of the voxel that holds each point."""
+        indices = self.indices(points_lps) + 1e-6
+        held = self.values[tuple(np.floor(np.where(within := self.covers(indices), indices, 0) + 0.5).astype(int))]
+        return np.where(within, held, outside)
+
+    def has_grid_of(self, other: "Volume") -> bool:
+        same_place = np.allclose(self.lps_from_voxel, other.lps_from_voxel, atol=1e-3)
+        return self.values.shape == other.values.shape and same_place
+
+    def mark(self) -> str:
+        """A short hash that survives another container, axis order or scale, and tells nothing of the patient."""
+        values = self.values
+        if not np.isfinite(mean := values.mean(dtype=float)):
+            mean = (values := np.nan_to_num(values, posinf=0, neginf=0)).mean(dtype=float)
+        counts = [values.size, *(int(np.count_nonzero(values > float(level * mean))) for level in _MARK_LEVELS)]
+        return hashlib.sha256(repr(counts).encode()).hexdigest()[:MARK_LENGTH]
+
+
+@dataclass(frozen=True, eq=False)
+class MriScan:
+    """The volumes are taken to be aligned in LPS already.
+
+    Attributes:
+        zone: The peripheral zone. The rest of the gland counts as the transition zone.
+        source: How messages name it.
+    """
+
+    t2: Volume
+    adc: Volume
+    dwi: Volume
+    gland: VoxelShape
+    simulated: bool = False
+    zone: VoxelShape | None = None
+    source: str = "The MRI"
+
+    @property
+    def volumes(self) -> dict[str, Volume]:
+        return dict(zip(CONTRASTS, (self.t2, self.adc, self.dwi), strict=True))
+
+    @cached_property
+    def marks(self) -> tuple[str, ...]:
+        return tuple(volume.mark() for volume in self.volumes.values())
+
+    @property
+    def pixel_sizes_mm(self) -> dict[str, float]:
+        return {f"{name}_pixel_mm": round(volume.pixel_mm, 4) for name, volume in self.volumes.items()}

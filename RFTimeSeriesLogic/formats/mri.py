@@ -1,0 +1,87 @@
+"""MRI volumes, and the marks on them: NRRD, NIfTI or MetaImage."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.mri import MriScan, Volume
+from RFTimeSeriesLogic.core.placement import NeedleShape, Shape, VoxelShape
+from RFTimeSeriesLogic.formats.label_maps import (
+    VOXELS,
+    _layers,
+    image_header,
+    is_image,
+    read_image_grid,
+    read_label_map,
+)
+from RFTimeSeriesLogic.formats.markups import read_point, read_shape
+from RFTimeSeriesLogic.formats.parts import is_file, split_part
+from RFTimeSeriesLogic.formats.reading import naming
+
+File = Path | str
+
+
+def read_mri(t2: File, adc: File, dwi: File, gland: File, zone: File | None = None) -> MriScan:
+    """`gland` and `zone`, the peripheral zone, are label maps or segmentations, with `#NAME` to pick a segment."""
+    paths = [Path(each) for each in (t2, adc, dwi)]
+    first, second, third = map(read_volume, paths)
+    simulated = any(map(is_simulated, paths))
+    return MriScan(first, second, third, _segment(gland), simulated, _segment(zone) if zone else None, str(t2))
+
+
+def read_volume(path: File) -> Volume:
+    """One scalar 3-D volume, as float32."""
+    path = Path(path)
+    _require_image(path)
+    with naming(path):
+        if (header := image_header(path)) is not None:
+            VOXELS.check(math.prod(header.shape))
+        grid = read_image_grid(path)
+        layers = _layers(path, header, grid)
+        if len(layers) > 1 or layers.dtype.kind not in "biuf":
+            raise InputError("it holds several values for a voxel. Save one volume; for DWI, the highest b-value.")
+        if min(grid.shape) < 2:
+            raise InputError("it is a single slice. Give the whole volume.")
+    return Volume(np.array(layers[0], np.float32), grid.lps_from_voxel)
+
+
+def is_simulated(path: File) -> bool:
+    header = image_header(Path(path))
+    return header is not None and header.fields.get("Simulated", "").strip().lower() == "yes"
+
+
+def read_mri_region(region: File, target: File | None = None, base: Path | None = None) -> Shape:
+    """A segment, needle or box in MRI space, from `FILE` or `FILE#NAME`. `target` is a point along a needle."""
+    path, name = _marks_file(region, base)
+    with naming(path):
+        shape = read_label_map(path, name) if is_image(path) else read_shape(path, name)
+        if target is None:
+            return shape
+        if not isinstance(shape, NeedleShape):
+            raise InputError("only a needle takes a target. Leave the target out.")
+    path, name = _marks_file(target, base)
+    with naming(path):
+        return replace(shape, target=read_point(path, name))
+
+
+def _marks_file(text: File, base: Path | None) -> tuple[Path, str | None]:
+    path, name = split_part(text, base)
+    if not is_file(path):
+        raise InputError(f"{text} is not a file. On MRI, give a segment or markups file; typed mm lie in the RF plane.")
+    return path, name
+
+
+def _segment(text: File) -> VoxelShape:
+    path, name = split_part(text)
+    _require_image(path)
+    with naming(path):
+        return read_label_map(path, name)
+
+
+def _require_image(path: Path) -> None:
+    if not is_file(path) or not is_image(path):
+        kind = "a volume" if is_file(path) else "a file"
+        raise InputError(f"{path} is not {kind}. Give a NRRD, NIfTI or MetaImage file; Slicer saves DICOM as one.")

@@ -1,0 +1,54 @@
+"""From an MRI scan to feature tables, and whether a model may be used on it."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.gland import Gland
+from RFTimeSeriesLogic.core.mri import MriScan
+from RFTimeSeriesLogic.core.table import FeatureTable
+from RFTimeSeriesLogic.features.feature_set import feature_set
+from RFTimeSeriesLogic.pipeline.model import Model
+from RFTimeSeriesLogic.pipeline.recipe import Recipe
+
+# Gradients and textures depend on the pixel's size.
+_PIXEL_MARGIN = 1.25
+
+
+def mri_features(gland: Gland, recipe: Recipe, regions: Sequence[np.ndarray]) -> list[FeatureTable]:
+    """A table for each region, which is an array of indices into the gland's voxels."""
+    compute = feature_set(recipe.features.sets[0]).compute_mri
+    if compute is None:
+        raise InputError(f"The recipe {recipe.name} reads RF recordings, not MRI. Use mri-voxel or mri-grade.")
+    return compute(gland, regions)
+
+
+def pixel_ranges(sizes: Sequence[Mapping[str, float]]) -> dict[str, float | None]:
+    """What a model keeps of its scans' `pixel_sizes_mm`."""
+    ends = {"least": min, "most": max}
+    return {f"{end}_{key}": pick(each[key] for each in sizes) for key in sizes[0] for end, pick in ends.items()}
+
+
+def admit_scan(model: Model, scan: MriScan) -> None:
+    """Raise `InputError` where the model must not be used on this scan at all."""
+    if not model.reads_mri:
+        raise InputError(f"{scan.source} is MRI, but this model reads RF recordings. Train one with mri-voxel.")
+    if model.training.simulated and not scan.simulated:
+        raise InputError(
+            f"{scan.source} is a real scan, and this model was trained on simulation, so its map would mean nothing. "
+            "Train a model on your own scans."
+        )
+    for key, size in scan.pixel_sizes_mm.items():
+        least, most = (model.training.acquisition.get(f"{end}_{key}") or np.nan for end in ("least", "most"))
+        if not least / _PIXEL_MARGIN <= size <= most * _PIXEL_MARGIN:
+            raise InputError(
+                f"{scan.source}: {key} is {size:.3g}, but the model was trained on {least:.3g} to {most:.3g}. The "
+                "features depend on this. Check which file is which, or use a model trained on scans like this one."
+            )
+
+
+def require_zone(model: Model, gland: Gland, chosen: np.ndarray) -> None:
+    if (wanted := model.recipe.lesions.zone) and (zone := gland.zone_of(chosen)) != wanted:
+        cause = f"this lesion lies in the {zone} zone" if zone else "no zone was given. Give the peripheral zone"
+        raise InputError(f"{gland.scan.source}: the model is for lesions of the {wanted} zone, but {cause}.")
