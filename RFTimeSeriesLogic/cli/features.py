@@ -8,17 +8,7 @@ from RFTimeSeriesLogic.cli.progress import progress_bar
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.features import SET_MODULES
 
-_FOR_ONE_RECORDING = (
-    "maps",
-    "region",
-    "target",
-    "needle_length_mm",
-    "needle_width_mm",
-    "pose",
-    "q_file",
-    "reference",
-    "transform",
-)
+_FOR_ONE_RECORDING = ("maps", "pose", "q_file", "reference", *options.REGION_OPTIONS)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -90,16 +80,16 @@ def _run_on_recording(arguments: Namespace) -> None:
     from RFTimeSeriesLogic.mapping.export import save_feature_maps, write_feature_table
     from RFTimeSeriesLogic.pipeline.extraction import DEFAULT_SETS, features_of_cells
 
-    recording, region = options.recording_and_region_of(arguments)
+    recording, aim = options.recording_and_aim_of(arguments)
     recording = recording.select_frames(arguments.frames or slice(None))
-    cells = tile(region, recording.geometry, CELL_MM if arguments.cell_mm is None else arguments.cell_mm)
+    cells = tile(aim.region, recording.geometry, CELL_MM if arguments.cell_mm is None else arguments.cell_mm)
     told = Options(parse_options(arguments.options), options.reference_of(arguments))
     table = features_of_cells(recording, cells, arguments.sets or DEFAULT_SETS, told)
     inputs = options.input_files(arguments)
     with staged_file(arguments.out, inputs) as staged:
         write_feature_table(staged, table)
         if arguments.maps:
-            save_feature_maps(arguments.maps, recording, region, cells, table, inputs, progress_bar)
+            save_feature_maps(arguments.maps, recording, aim.region, cells, table, inputs, progress_bar)
     print(describe_with_notes(recording.capture), *table.notes, sep="\n")
     rows = f"{len(table)} cells" if table.unit == "cell" else "1 region"
     print(f"Wrote {arguments.out}: {rows}, {(~table.usable).sum()} of them without a value")

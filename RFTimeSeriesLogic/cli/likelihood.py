@@ -10,21 +10,30 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--model", type=Path, required=True, metavar="MODEL.rfmodel")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     options.add_region(parser)
+    meaning = "also write the map on this volume's grid, and draw it over that volume; needs --transform"
+    parser.add_argument("--mri", type=Path, metavar="VOLUME", help=meaning)
     options.add_reference(parser)
     options.add_frames(parser, "the first, as many as the model was trained on")
     options.add_recording(parser)
 
 
 def run(arguments: Namespace) -> None:
+    from RFTimeSeriesLogic.core.errors import InputError
     from RFTimeSeriesLogic.formats.description import describe_with_notes
+    from RFTimeSeriesLogic.formats.mri import read_volume
     from RFTimeSeriesLogic.mapping.export import save_likelihood_map
+    from RFTimeSeriesLogic.mapping.findings import Findings
     from RFTimeSeriesLogic.mapping.likelihood import map_likelihood
     from RFTimeSeriesLogic.pipeline.model_file import load_model
 
+    if arguments.mri and not arguments.transform:
+        raise InputError("--mri needs the fusion that takes the ultrasound to it. Give that with --transform.")
     model = load_model(arguments.model)
-    recording, region = options.recording_and_region_of(arguments)
-    result = map_likelihood(recording, model, region, arguments.frames, options.reference_of(arguments))
-    save_likelihood_map(result, arguments.out, options.input_files(arguments))
+    recording, aim = options.recording_and_aim_of(arguments)
+    reference, mri = options.reference_of(arguments), arguments.mri and read_volume(arguments.mri)
+    result = map_likelihood(recording, model, aim.region, arguments.frames, reference)
+    findings = Findings.of(result, aim, reference)
+    save_likelihood_map(findings, arguments.out, options.input_files(arguments), mri=mri)
     summary = result.summary()
     print(describe_with_notes(recording.capture))
     print(f"Wrote {arguments.out / 'overlay.png'} and the volumes and tables beside it")
@@ -34,5 +43,5 @@ def run(arguments: Namespace) -> None:
         print(f"Of those with one, {summary['percent_positive']:.0f}% are {summary['positive_class']}")
     elif result.is_one_score and summary["mean_likelihood"] is not None:
         print(f"Likelihood of {summary['positive_class']}: {summary['mean_likelihood']:.2f}")
-    for caution in summary["cautions"]:
-        print(caution)
+    for sentence in findings.sentences() + result.cautions():
+        print(sentence)

@@ -10,7 +10,21 @@ from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS, READING_KEYS
 if TYPE_CHECKING:
     from RFTimeSeriesLogic.core.capture import Capture
     from RFTimeSeriesLogic.core.recording import Recording
-    from RFTimeSeriesLogic.core.regions import Region
+    from RFTimeSeriesLogic.pipeline.aims import Aim
+
+REGION_OPTIONS = ("region", "target", "transform", "gland", "needle_length_mm", "needle_width_mm")
+_INPUT_OPTIONS = (
+    "recording",
+    "pose",
+    "acquisition",
+    "region",
+    "target",
+    "transform",
+    "gland",
+    "model",
+    "reference",
+    "mri",
+)
 
 
 def add_acquisition(parser: ArgumentParser, for_one_recording: bool = False) -> None:
@@ -36,6 +50,7 @@ def add_region(parser: ArgumentParser) -> None:
     parser.add_argument("--target", help='where along a needle its cells are centred: "X Z" in mm, or a markups file')
     meaning = "for a region drawn on MRI: the ITK transform from ultrasound to MRI, as `rfts fuse` writes it"
     parser.add_argument("--transform", type=Path, metavar="FILE", help=meaning)
+    parser.add_argument("--gland", metavar="FILE", help="a segment, mask or surface; cells outside it are left out")
     parser.add_argument("--needle-length-mm", type=float, metavar="MM", help="of a needle's strip (default: 10)")
     parser.add_argument("--needle-width-mm", type=float, metavar="MM", help="of a needle's strip (default: 2)")
 
@@ -85,35 +100,23 @@ def capture_of(arguments: Namespace) -> "Capture":
     )
 
 
-def recording_and_region_of(arguments: Namespace) -> "tuple[Recording, Region]":
+def recording_and_aim_of(arguments: Namespace) -> "tuple[Recording, Aim]":
     from RFTimeSeriesLogic.core.errors import InputError
-    from RFTimeSeriesLogic.core.placement import NO_WARP
     from RFTimeSeriesLogic.core.recording import Recording
-    from RFTimeSeriesLogic.core.regions import WholeFrame, with_needle_size
-    from RFTimeSeriesLogic.formats.region_files import read_region
-    from RFTimeSeriesLogic.formats.warps import read_warp
+    from RFTimeSeriesLogic.pipeline.aims import read_aim
 
-    recording = Recording.from_capture(capture_of(arguments))
-    if arguments.region is not None:
-        warp = read_warp(arguments.transform) if arguments.transform else NO_WARP
-        region = read_region(arguments.region, recording, arguments.target, warp=warp).region
-        return recording, with_needle_size(region, arguments.needle_length_mm, arguments.needle_width_mm)
-    if arguments.transform is not None:
+    if arguments.transform and not (arguments.region or arguments.gland or getattr(arguments, "mri", None)):
         raise InputError("--transform brings a region from MRI. Give the region with --region.")
-    if arguments.target is not None:
-        raise InputError("--target belongs to a needle. Give the needle with --region.")
-    if arguments.needle_length_mm is not None or arguments.needle_width_mm is not None:
-        raise InputError("--needle-length-mm and --needle-width-mm size a needle. Give the needle with --region.")
-    return recording, WholeFrame()
+    recording = Recording.from_capture(capture_of(arguments))
+    return recording, read_aim(recording, **{name: getattr(arguments, name) for name in REGION_OPTIONS})
 
 
 def input_files(arguments: Namespace) -> list[Path]:
     """The files named on the command line that are read, and so must not be written."""
-    named = (
-        getattr(arguments, name, None)
-        for name in ("recording", "pose", "acquisition", "region", "target", "model", "reference", "transform")
-    )
-    return [Path(name) for name in named if name and Path(name).is_file()]
+    from RFTimeSeriesLogic.formats.parts import is_file, split_part
+
+    named = (split_part(name)[0] for option in _INPUT_OPTIONS if (name := getattr(arguments, option, None)))
+    return list(filter(is_file, named))
 
 
 def _frames(text: str) -> slice:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.core.placement import NO_WARP, NeedleShape, Placement, Shape, Warp
+from RFTimeSeriesLogic.core.placement import NO_WARP, NeedleShape, Placement, Shape, Warp, target_in_plane
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Box, Mask, Needle, Point
 from RFTimeSeriesLogic.formats.arrays import is_container
@@ -16,8 +16,9 @@ from RFTimeSeriesLogic.formats.markups import read_point, read_shape, write_mark
 from RFTimeSeriesLogic.formats.parts import is_file, split_part
 from RFTimeSeriesLogic.formats.reading import finite_numbers, naming
 from RFTimeSeriesLogic.formats.rf_masks import on_rf_grid, read_array_mask, rf_mask, split_axes
+from RFTimeSeriesLogic.formats.surfaces import is_surface, read_solid
 
-__all__ = ["read_region", "region_file", "write_markups"]
+__all__ = ["read_region", "read_target", "region_file", "write_markups"]
 
 _ONLY_NEEDLES = "only a needle takes a target. Leave the target out."
 
@@ -39,9 +40,9 @@ def read_region(
         base: The folder that relative paths start from; by default the working folder.
         warp: Where markups and label maps were drawn on MRI, the fusion that brings them to the ultrasound space.
     """
-    target_lps = None if target is None else _target(target, recording, base, warp)
+    target_lps = None if target is None else read_target(target, recording, base, warp)
     if region_file(text_or_path, base) is None:
-        target_xz = None if target_lps is None else tuple(recording.pose.plane_from_lps(target_lps)[0, :2].tolist())
+        target_xz = None if target_lps is None else tuple(target_in_plane(target_lps, recording.pose)[0].tolist())
         with naming(f"The region {text_or_path!r}"):
             return Placement(_typed_region(str(text_or_path), target_xz), 0.0)
     path, name = split_part(text_or_path, base)
@@ -50,7 +51,7 @@ def read_region(
         if target_lps is not None:
             if not isinstance(shape, NeedleShape):
                 raise InputError(_ONLY_NEEDLES)
-            shape = replace(shape, target=warp.from_ultrasound(target_lps)[0])
+            shape = replace(shape, target=warp.from_ultrasound(target_lps[None])[0])
         return Placement(shape, 0.0) if isinstance(shape, Mask) else shape.place(recording.pose, warp)
 
 
@@ -64,6 +65,8 @@ def region_file(text_or_path: Path | str, base: Path | None = None) -> Path | No
 def _read_file(path: Path, name: str | None, recording: Recording, warp: Warp) -> Shape | Mask:
     if is_core_table(path):
         return NeedleShape(read_core(path, "ultrasound" if warp is NO_WARP else "mri", name))
+    if is_surface(path):
+        return read_solid(path, name)
     part, axes = split_axes(name)
     if is_container(path):
         return read_array_mask(path, part, axes, recording)
@@ -86,11 +89,11 @@ def _typed_region(text: str, target_xz: Point | None) -> Box | Needle:
     return Box.between(x0, z0, x1, z1)
 
 
-def _target(text_or_path: Path | str, recording: Recording, base: Path | None, warp: Warp) -> np.ndarray:
-    """(1, 3) LPS mm in the ultrasound space."""
+def read_target(text_or_path: Path | str, recording: Recording, base: Path | None, warp: Warp) -> np.ndarray:
+    """(3,) LPS mm in the ultrasound space."""
     if region_file(text_or_path, base) is None:
         typed = finite_numbers(str(text_or_path).split(), (2,), "The target, X Z in mm with a space between,")
-        return recording.pose.lps_from_plane([typed])
+        return recording.pose.lps_from_plane(typed)
     path, name = split_part(text_or_path, base)
     with naming(path):
-        return warp.to_ultrasound(read_point(path, name)[None])
+        return warp.to_ultrasound(read_point(path, name)[None])[0]

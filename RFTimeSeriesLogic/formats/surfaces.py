@@ -13,8 +13,19 @@ from RFTimeSeriesLogic.formats.reading import finite_numbers
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
 _VERTEX = re.compile(rb"^\s*vertex\s+(\S+)\s+(\S+)\s+(\S+)", re.MULTILINE)
 _VOXEL_MM = 0.5
+_SIZE_MM = (1.0, 200.0)
 # Uneven, so that no ray runs exactly through an edge of a surface made from voxels.
 _MARGIN_MM = np.array([0.7310586, 0.6180340, 0.7071068])
+
+
+def is_surface(path: Path) -> bool:
+    return path.suffix.lower() == ".stl"
+
+
+def read_solid(path: Path, name: str | None = None) -> VoxelShape:
+    if name is not None:
+        raise InputError(f"an STL file has no named parts. Leave out #{name}.")
+    return solid_within(read_stl(path))
 
 
 def read_stl(path: Path) -> np.ndarray:
@@ -33,6 +44,8 @@ def read_stl(path: Path) -> np.ndarray:
 
 def solid_within(triangles: np.ndarray) -> VoxelShape:
     """The 0.5 mm voxels that have an odd number of triangles below them."""
+    if not _SIZE_MM[0] <= (size_mm := np.ptp(triangles, axis=(0, 1)).max()) <= _SIZE_MM[1]:
+        raise InputError(f"it measures {size_mm:.3g} mm across, which no gland or lesion does. Save it in mm.")
     origin = triangles.min((0, 1)) - _MARGIN_MM
     corners = (triangles - origin) / _VOXEL_MM
     first = np.ceil(corners[:, :, :2].min(1)).astype(int)

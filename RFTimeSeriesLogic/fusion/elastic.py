@@ -12,7 +12,10 @@ from RFTimeSeriesLogic.fusion.spline import KNOTS, Lattice
 
 _POINTS = 1000
 # The weight of mean strain energy against the mean squared gap, in mm². Stiff at first, while pairs are unsure.
-_STIFFNESS = (30.0, 10.0, 3.0, 1.0, 0.5, 0.5)
+_STIFFNESS = (20.0, 3.0, *[0.0] * 6)
+# The gap that the last fit left is the outlines' own noise. The larger it is, the less they are followed.
+_STIFFNESS_PER_SQUARED_GAP = 5.0
+_SOFTEST = 0.06
 _BULK = 2.0
 _BENDING_MM = 5.0
 # Holds the control points that the gland barely touches, or space would fold outside it.
@@ -29,7 +32,7 @@ def fit_deformation(trus: Outline, mri: Outline, mri_from_trus: np.ndarray) -> t
     seeking = np.arange(min(_POINTS, len(points)))
     weights = lattice.weights(points)
     energy = _strain_energy(lattice, trus.interior(max(1, round(trus.volume_ml ** (1 / 3)))))
-    coefficients = np.zeros((KNOTS**3, 3))
+    coefficients, noise = np.zeros((KNOTS**3, 3)), 0.0
     for stiffness in _STIFFNESS:
         moved = points + weights @ coefficients
         # Pairs are sought both ways, or a bulge that no point is nearest to would be missed.
@@ -37,8 +40,9 @@ def fit_deformation(trus: Outline, mri: Outline, mri_from_trus: np.ndarray) -> t
         other = np.r_[tree.query(moved[seeking])[1], sought]
         gaps = ((targets[other] - points[own]) * normals[other]).sum(1)
         slopes = (normals[other][:, :, None] * weights[own][:, None, :]).reshape(len(own), -1)
-        system = slopes.T @ slopes / len(own) + stiffness * energy
-        coefficients = solve(system, slopes.T @ gaps / len(own), assume_a="pos").reshape(3, -1).T
+        system = slopes.T @ slopes / len(own) + max(stiffness, _STIFFNESS_PER_SQUARED_GAP * noise, _SOFTEST) * energy
+        fitted = solve(system, slopes.T @ gaps / len(own), assume_a="pos")
+        coefficients, noise = fitted.reshape(3, -1).T, float(np.mean((gaps - slopes @ fitted) ** 2))
     return lattice, coefficients
 
 

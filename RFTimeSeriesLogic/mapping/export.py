@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from RFTimeSeriesLogic.core.bmode import BMode
 from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.mri import Volume
 from RFTimeSeriesLogic.core.progress import Progress, silent
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Region
@@ -16,37 +18,56 @@ from RFTimeSeriesLogic.core.status import status_words
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.formats.output import staged_folder
 from RFTimeSeriesLogic.formats.tables import write_columns
-from RFTimeSeriesLogic.formats.volumes import write_volume
-from RFTimeSeriesLogic.mapping.likelihood import LikelihoodMap
+from RFTimeSeriesLogic.formats.volumes import write_volume, write_voxels
+from RFTimeSeriesLogic.mapping.findings import Findings
+from RFTimeSeriesLogic.mapping.on_mri import maps_on_grid, mri_in_plane
 from RFTimeSeriesLogic.mapping.pictures import Backdrop, draw_map
+
+_MAP_FILES = ("likelihood.nrrd", "labels.nrrd", "cells.csv")
+_MRI_FILES = ("likelihood-on-mri.nrrd", "labels-on-mri.nrrd", "overlay-on-mri.png")
 
 
 def save_likelihood_map(
-    result: LikelihoodMap, folder: Path, inputs: Iterable[Path] = (), truth: Sequence[np.ndarray] = ()
+    findings: Findings,
+    folder: Path,
+    inputs: Iterable[Path] = (),
+    truth: Sequence[np.ndarray] = (),
+    mri: Volume | None = None,
 ) -> None:
     """Write the files of `rfts map`. `truth` holds outlines of a simulated lesion, for the picture."""
+    result, summary, inputs = findings.result, findings.summary(), list(inputs)
     recording, features = result.recording, result.features
-    bmode = BMode(recording).image()
-    backdrop = Backdrop(bmode, result.cells, result.region.outlines(recording.geometry), result.cautions(), truth)
-    title, summary = f"likelihood of {result.model.training.classes[1]}", result.summary()
-    inputs = list(inputs)
+    bmode, outlines = BMode(recording).image(), result.region.outlines(recording.geometry)
+    notes = _header_notes(result.cautions())
+    backdrop = Backdrop(
+        bmode, result.cells, outlines, findings.sentences() + result.cautions(), truth, findings.marks()
+    )
+    title = f"likelihood of {result.model.training.classes[1]}"
     with staged_folder(folder, inputs) as staged:
-        write_volume(staged / "bmode.nrrd", bmode, recording.pose, _header_notes(backdrop))
+        write_volume(staged / "bmode.nrrd", bmode, recording.pose, notes)
         (staged / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
         if result.is_one_score:
             score = "no estimate" if summary["mean_likelihood"] is None else f"{summary['mean_likelihood']:.2f}"
             draw_map(staged / "overlay.png", backdrop, None, f"{title}: {score}")
         else:
             for name, image in {"likelihood": result.likelihood_image(), "labels": result.label_image()}.items():
-                write_volume(staged / f"{name}.nrrd", image, recording.pose, _header_notes(backdrop))
+                write_volume(staged / f"{name}.nrrd", image, recording.pose, notes)
             draw_map(staged / "overlay.png", backdrop, result.likelihood, title, (0, 1))
             columns = {"x_mm": features["x_mm"], "z_mm": features["z_mm"], "likelihood": result.likelihood}
             write_columns(staged / "cells.csv", columns | {"status": status_words(result.status)})
-    if result.is_one_score:
-        # An earlier map must not lie beside this score as if it were part of it.
-        for name in ("likelihood.nrrd", "labels.nrrd", "cells.csv"):
-            if (folder / name).resolve() not in {path.resolve() for path in inputs}:
-                (folder / name).unlink(missing_ok=True)
+        if mri is not None:
+            *volumes, picture = (staged / name for name in _MRI_FILES)
+            warp = findings.aim.warp
+            on_grid = maps_on_grid([result], mri.values.shape, mri.lps_from_voxel, warp)
+            for path, values in zip(volumes, on_grid, strict=True):
+                write_voxels(path, values, mri.lps_from_voxel, notes)
+            over_mri = replace(backdrop, bmode=mri_in_plane(mri, recording, warp))
+            draw_map(picture, over_mri, result.likelihood, title, (0, 1))
+        written = {path.name for path in staged.iterdir()}
+    # An earlier map must not lie beside this one as if it were part of it.
+    for name in {*_MAP_FILES, *_MRI_FILES} - written:
+        if (folder / name).resolve() not in {path.resolve() for path in inputs}:
+            (folder / name).unlink(missing_ok=True)
 
 
 def write_feature_table(path: Path, table: FeatureTable) -> None:
@@ -72,13 +93,13 @@ def save_feature_maps(
     cautions = ["Simulated recording."] if recording.capture.simulated else []
     backdrop = Backdrop(BMode(recording).image(), cells, region.outlines(recording.geometry), cautions)
     with staged_folder(folder, inputs) as staged:
-        write_volume(staged / "bmode.nrrd", backdrop.bmode, recording.pose, _header_notes(backdrop))
+        write_volume(staged / "bmode.nrrd", backdrop.bmode, recording.pose, _header_notes(cautions))
         for name in progress(table.columns, len(table.columns), "Drawing"):
             image = cells.image(table[name].astype(np.float32), np.nan)
-            write_volume(staged / f"{name}.nrrd", image, recording.pose, _header_notes(backdrop))
+            write_volume(staged / f"{name}.nrrd", image, recording.pose, _header_notes(cautions))
             draw_map(staged / f"{name}.png", backdrop, table[name], name)
 
 
-def _header_notes(backdrop: Backdrop) -> dict[str, str]:
+def _header_notes(cautions: Sequence[str]) -> dict[str, str]:
     """A volume travels without its picture, so it carries the cautions too."""
-    return {"Cautions": " ".join(backdrop.cautions)} if backdrop.cautions else {}
+    return {"Cautions": " ".join(cautions)} if cautions else {}

@@ -6,13 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.grid import Grid, PlaneImage
+from RFTimeSeriesLogic.core.mri import Volume
 from RFTimeSeriesLogic.core.placement import Warp
 from RFTimeSeriesLogic.core.pose import apply_affine
+from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.mapping.likelihood import Label, LikelihoodMap, labels_of, mean_in_groups
 
 _POINTS_ACROSS_A_VOXEL = 3
 # Bounds the work on a volume whose spacing is in the wrong unit.
 _FINEST_VOXEL_MM = 0.15
+_PICTURE_STEP_MM = (0.4, 0.4)
 
 
 def maps_on_grid(
@@ -39,6 +43,17 @@ def maps_on_grid(
     likelihoods, labels = np.full(shape_kji, np.nan, np.float32), np.full(shape_kji, Label.OUTSIDE_REGION, np.uint8)
     likelihoods.flat[met], labels.flat[met] = mean, labels_of(mean, results[0].model)
     return likelihoods, labels
+
+
+def mri_in_plane(mri: Volume, recording: Recording, warp: Warp) -> PlaneImage:
+    """The MRI where the recording's plane cuts it, as grey levels from 0 to 255."""
+    from scipy import ndimage
+
+    grid = Grid.covering(recording.geometry.outline(), _PICTURE_STEP_MM)
+    points = warp.from_ultrasound(recording.pose.lps_from_plane(grid.centres()).reshape(-1, 3))
+    index = apply_affine(np.linalg.inv(mri.lps_from_voxel), points)[:, ::-1]
+    values = np.nan_to_num(ndimage.map_coordinates(mri.values, index.T, np.float32, order=1))
+    return PlaneImage(np.interp(values, np.percentile(values, (0, 99.5)), (0, 255)).reshape(grid.shape), grid)
 
 
 def _carried(

@@ -1,7 +1,7 @@
 """A map drawn over its B-mode, beside the plain B-mode."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ _LONG_SIDE_INCHES = 5.0
 _NARROWEST_INCHES = 1.8
 _CLOSE_UP_MARGIN_MM = 4.0
 _CLOSE_UP_BELOW_SHARE = 0.6
+_MARK_STYLES = (("+", "#ff4f6d"), ("o", "#4fe3ff"))
 # Opaque, since clipped cells lie over the brightest echoes, where a white hatch alone would vanish.
 _NO_ESTIMATE: dict[str, Any] = {"facecolor": "0.35", "edgecolor": "white", "linewidth": 0, "hatch": "////"}
 
@@ -33,6 +34,7 @@ class Backdrop:
         outlines: The region's border, as (n, 2) paths in plane mm.
         cautions: Printed under the picture.
         truth: The border of a simulated lesion.
+        marks: Up to two points by name, in plane mm.
     """
 
     bmode: PlaneImage
@@ -40,6 +42,7 @@ class Backdrop:
     outlines: Sequence[np.ndarray]
     cautions: Sequence[str] = ()
     truth: Sequence[np.ndarray] = ()
+    marks: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 def draw_map(
@@ -75,7 +78,7 @@ def draw_map(
             bar = figure.colorbar(mesh, ax=overlaid, label=name, extend="neither" if limits else "both")
             bar.solids.set_alpha(1)  # type: ignore[union-attr]
         figure.legend(
-            *overlaid.get_legend_handles_labels(), loc="outside upper center", ncols=3, facecolor="0.45", labelcolor="w"
+            *overlaid.get_legend_handles_labels(), loc="outside upper center", ncols=4, facecolor="0.45", labelcolor="w"
         )
         figure.supxlabel("\n".join(notes), fontsize=9)
         figure.savefig(path, pil_kwargs={"compress_level": 3})
@@ -90,6 +93,8 @@ def _draw_backdrop(axes: Any, backdrop: Backdrop) -> None:
     for label, (paths, colour, dashes) in styles.items():
         for index, path in enumerate(paths):
             axes.plot(*path.T, color=colour, linestyle=dashes, linewidth=1.2, label=None if index else label)
+    for (label, point), (marker, colour) in zip(backdrop.marks.items(), _MARK_STYLES, strict=False):
+        axes.plot(*point, marker, color=colour, markersize=10, markeredgewidth=1.6, fillstyle="none", label=label)
     axes.set(xlabel="x (mm)", xlim=(left, right), ylim=(bottom, top))
 
 
@@ -97,7 +102,8 @@ def _close_in(axes: Any, backdrop: Backdrop) -> None:
     """Enlarge a small region, whose cells could not be told apart. The other panel shows where it lies."""
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
     first, last = np.array([[left, top], [right, bottom]])
-    points = np.concatenate([backdrop.cells.footprints.reshape(-1, 2), *backdrop.outlines, *backdrop.truth])
+    footprints = backdrop.cells.footprints.reshape(-1, 2)
+    points = np.vstack([footprints, *backdrop.outlines, *backdrop.truth, *backdrop.marks.values()])
     share = ((np.ptp(points, axis=0) + 2 * _CLOSE_UP_MARGIN_MM) / (last - first)).max()
     if share < _CLOSE_UP_BELOW_SHARE:
         half = share * (last - first) / 2

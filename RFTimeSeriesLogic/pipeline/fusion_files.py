@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.formats.label_maps import read_label_map
 from RFTimeSeriesLogic.formats.landmarks import read_paired_points
 from RFTimeSeriesLogic.formats.output import staged_file
 from RFTimeSeriesLogic.formats.parts import split_part
 from RFTimeSeriesLogic.formats.reading import first_bytes, naming
-from RFTimeSeriesLogic.formats.surfaces import read_stl, solid_within
-from RFTimeSeriesLogic.fusion.outline import Outline, check_gland_size, outline_of
+from RFTimeSeriesLogic.formats.surfaces import is_surface, read_solid
+from RFTimeSeriesLogic.fusion.outline import Outline, outline_of
 from RFTimeSeriesLogic.fusion.registration import Fusion, Landmarks, fuse_landmarks, fuse_outlines
 
 Source = Path | str
@@ -22,13 +20,7 @@ def read_gland(source: Source) -> Outline:
     path, name = split_part(source)
     with naming(path):
         first_bytes(path, 1)  # SimpleITK does not say why a file failed to open.
-        if path.suffix.lower() != ".stl":
-            return outline_of(read_label_map(path, name))
-        if name is not None:
-            raise InputError(f"an STL file has no named parts. Leave out #{name}.")
-        triangles = read_stl(path)
-        check_gland_size(np.ptp(triangles, axis=(0, 1)))
-        return outline_of(solid_within(triangles))
+        return outline_of((read_solid if is_surface(path) else read_label_map)(path, name))
 
 
 def fuse_files(

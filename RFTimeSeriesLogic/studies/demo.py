@@ -8,7 +8,9 @@ from RFTimeSeriesLogic.core.regions import Mask
 from RFTimeSeriesLogic.formats.output import staged_folder
 from RFTimeSeriesLogic.formats.recordings import read_recording
 from RFTimeSeriesLogic.mapping.export import save_likelihood_map
+from RFTimeSeriesLogic.mapping.findings import Findings
 from RFTimeSeriesLogic.mapping.likelihood import map_likelihood
+from RFTimeSeriesLogic.pipeline.aims import Aim
 from RFTimeSeriesLogic.pipeline.model_file import save_model
 from RFTimeSeriesLogic.simulation.bodies import Organ
 from RFTimeSeriesLogic.simulation.cases import Case, simulate_case
@@ -57,5 +59,6 @@ def run_demo(folder: Path, organ: Organ = "breast", progress: Progress = silent,
         case = unseen_case(organ)
         recording = read_recording(write_case(case, files.recording.parent, "unseen")[0])
         truth = Mask.on_rf_grid(case.lesion, recording.geometry).outlines(recording.geometry)
-        save_likelihood_map(map_likelihood(recording, model), files.picture.parent, truth=truth)
+        result = map_likelihood(recording, model)
+        save_likelihood_map(Findings(result, Aim(result.region)), files.picture.parent, truth=truth)
     return DemoFiles.within(folder)

@@ -167,7 +167,7 @@ def test_an_stl_is_lps_unless_it_says_ras_and_must_be_closed(tmp_path):
         assert solid.volume_ml == pytest.approx(24, rel=0.04)
     with pytest.raises(InputError, match="open along 3 edges"):
         read_gland(save_stl(tmp_path / "open.stl", box[1:]))
-    with pytest.raises(InputError, match="but a gland is"):
+    with pytest.raises(InputError, match="no gland or lesion does"):
         read_gland(save_stl(tmp_path / "microns.stl", box * 1000))
 
 

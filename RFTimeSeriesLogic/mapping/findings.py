@@ -1,0 +1,53 @@
+"""What a map says of the core and target at which it was aimed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.placement import target_in_plane
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.mapping.along_needle import core_strip
+from RFTimeSeriesLogic.mapping.likelihood import LikelihoodMap
+from RFTimeSeriesLogic.mapping.suspicious_spot import NO_SPOT, Spot, suspicious_spot
+from RFTimeSeriesLogic.pipeline.aims import Aim
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    result: LikelihoodMap
+    aim: Aim
+    spot: Spot | None = None
+
+    @classmethod
+    def of(cls, result: LikelihoodMap, aim: Aim, reference: Recording | None = None) -> "Findings":
+        """It maps the target's surroundings, where there is a target."""
+        spot = None if aim.target_lps is None else suspicious_spot(result, aim.target_lps, aim.gland, reference)
+        return cls(result, aim, spot)
+
+    def marks(self) -> dict[str, np.ndarray]:
+        """Points for a picture, by name, in plane mm."""
+        target = {} if self._target is None else {"target": self._target[0]}
+        return target | ({} if self.spot is None else {"suspicious spot": self.spot.centre_xz})
+
+    def sentences(self) -> list[str]:
+        off_plane_mm = {"region": self.aim.off_plane_mm, "target": self._target[1] if self._target else 0}
+        said = [f"The {name} lies {mm:.1f} mm off the image plane." for name, mm in off_plane_mm.items() if mm >= 0.05]
+        if self._target is not None and not self.result.is_one_score:
+            said.append(NO_SPOT if self.spot is None else self.spot.in_words())
+        return said
+
+    def summary(self) -> dict[str, Any]:
+        """The map's own, and more. Ready for JSON."""
+        strip, spot = core_strip(self.result), self.spot
+        return self.result.summary() | {
+            "off_plane_mm": self.aim.off_plane_mm,
+            "target_off_plane_mm": self._target and self._target[1],
+            "along_needle": strip and [None if np.isnan(value) else value for value in strip.likelihood.tolist()],
+            "suspicious_spot": spot and {name: np.asarray(value).tolist() for name, value in vars(spot).items()},
+        }
+
+    @property
+    def _target(self) -> tuple[np.ndarray, float] | None:
+        target_lps = self.aim.target_lps
+        return None if target_lps is None else target_in_plane(target_lps, self.result.recording.pose)

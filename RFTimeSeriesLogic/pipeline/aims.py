@@ -1,0 +1,57 @@
+"""Where in a recording to look: a region, perhaps drawn on MRI, with its target and the gland that bounds it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.placement import NO_WARP, Placement, Warp
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.regions import Region, WholeFrame, with_needle_size, within
+from RFTimeSeriesLogic.formats.region_files import read_region, read_target
+from RFTimeSeriesLogic.formats.warps import read_warp
+
+Source = Path | str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Aim:
+    """Attributes:
+    region: In the recording's plane, less what lies outside the gland.
+    off_plane_mm: How far from the plane the region's shape lay.
+    target_lps: (3,) in the ultrasound space.
+    gland: Where the plane cuts it.
+    """
+
+    region: Region
+    off_plane_mm: float = 0.0
+    target_lps: np.ndarray | None = None
+    gland: Region | None = None
+    warp: Warp = NO_WARP
+
+
+def read_aim(
+    recording: Recording,
+    region: Source = None,
+    *,
+    target: Source = None,
+    transform: Source = None,
+    gland: Source = None,
+    needle_length_mm: float | None = None,
+    needle_width_mm: float | None = None,
+    base: Path | None = None,
+) -> Aim:
+    """Each is as the option of `rfts map`. With a `transform`, the region, target and gland files lie in MRI space.
+
+    Args:
+        base: The folder that relative paths start from; by default the working folder.
+    """
+    if region is None and any(value is not None for value in (target, needle_length_mm, needle_width_mm)):
+        raise InputError("A target, a length or a width belongs to a needle. Give the needle as the region.")
+    warp = read_warp(Path(base or "", transform)) if transform else NO_WARP
+    placed = Placement(WholeFrame(), 0.0) if region is None else read_region(region, recording, target, base, warp)
+    sized = with_needle_size(placed.region, needle_length_mm, needle_width_mm)
+    bound = read_region(gland, recording, base=base, warp=warp).region if gland else None
+    target_lps = None if target is None else read_target(target, recording, base, warp)
+    return Aim(sized if bound is None else within(sized, bound), placed.off_plane_mm, target_lps, bound, warp)
