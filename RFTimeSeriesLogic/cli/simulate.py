@@ -5,6 +5,7 @@ from pathlib import Path
 
 from RFTimeSeriesLogic.cli import options
 from RFTimeSeriesLogic.cli.progress import progress_bar
+from RFTimeSeriesLogic.core.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,11 +18,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--samples", type=int, help="in each line; fewer give a shallower image")
     parser.add_argument("--hand-motion", type=float, default=1.0, help="0 is a clamp, 1 a steady hand (default)")
     parser.add_argument("--no-signal", dest="signal", action="store_false", help="make the two classes behave alike")
+    parser.add_argument("--fused", action="store_true", help="for a prostate, add MRI, 3-D TRUS and their true fusion")
 
 
 def run(arguments: Namespace) -> None:
     from RFTimeSeriesLogic.studies.simulated_files import write_cohort
+    from RFTimeSeriesLogic.studies.simulated_fusion import write_fused_cohort
 
-    case = {name: getattr(arguments, name) for name in ("frames", "lines", "samples", "hand_motion", "signal")}
-    table = write_cohort(arguments.folder, arguments.organ, arguments.patients, arguments.seed, progress_bar, **case)
+    case = {name: getattr(arguments, name) for name in ("frames", "lines", "hand_motion", "signal")}
+    cohort = (arguments.patients, arguments.seed, progress_bar)
+    if not arguments.fused:
+        table = write_cohort(arguments.folder, arguments.organ, *cohort, samples=arguments.samples, **case)
+    elif arguments.organ == "prostate" and arguments.samples is None:
+        table = write_fused_cohort(arguments.folder, *cohort, **case)
+    else:
+        raise InputError("A fused case is a prostate at its full depth. Give --organ prostate, and no --samples.")
     print(f"Simulated cohort: {table}")

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +95,23 @@ def write_markups(path: Path | str, region: Box | Needle, pose: Pose) -> None:
         markups = [_markup("Line", pose.lps_from_plane([region.start, region.end]))]
         if region.target is not None:
             markups.append(_markup("Fiducial", pose.lps_from_plane([region.target])))
+    _write(path, markups)
+
+
+def write_line(path: Path | str, ends_lps: np.ndarray) -> None:
+    """A line between (2, 3) LPS mm."""
+    _write(path, [_markup("Line", ends_lps)])
+
+
+def write_points(path: Path | str, points_lps: Mapping[str, np.ndarray]) -> None:
+    """A point list, from (3,) LPS mm by label."""
+    markup = _markup("Fiducial", np.array(list(points_lps.values())))
+    for point, label in zip(markup["controlPoints"], points_lps, strict=True):
+        point["label"] = label
+    _write(path, [markup])
+
+
+def _write(path: Path | str, markups: list[Markup]) -> None:
     with staged_file(Path(path)) as staged:
         staged.write_text(json.dumps({"@schema": _SCHEMA, "markups": markups}, indent=2) + "\n", "ascii")
 

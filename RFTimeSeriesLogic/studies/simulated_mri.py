@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress, silent
+from RFTimeSeriesLogic.formats.nrrd_header import read_nrrd_header
 from RFTimeSeriesLogic.formats.output import staged_folder
+from RFTimeSeriesLogic.formats.reading import naming
 from RFTimeSeriesLogic.formats.segmentations import write_segmentation
 from RFTimeSeriesLogic.formats.volumes import write_voxels
 from RFTimeSeriesLogic.simulation.cohorts import patient_seeds
@@ -16,6 +19,17 @@ MRI_COHORT_TABLE = "mri-cohort.csv"
 SEGMENTATION = "mri.seg.nrrd"
 CONTRASTS = ("t2", "adc", "dwi")
 SIMULATED = {"Simulated": "yes"}
+TRUS, TRUS_GLAND = "trus.nrrd", "trus-gland.seg.nrrd"
+_IMAGES = (*(f"{name}.nrrd" for name in CONTRASTS), SEGMENTATION, TRUS, TRUS_GLAND)
+
+
+def require_no_real_images(folder: Path) -> None:
+    """A real patient's files are likely to have these very names. Only an earlier simulation may be replaced."""
+    for path in (folder / name for name in _IMAGES):
+        if path.is_file():
+            with naming(path):
+                if not SIMULATED.items() <= read_nrrd_header(path).fields.items():
+                    raise InputError("it is not from a simulation, and would be overwritten. Choose another folder.")
 
 
 def write_mri(mri: Mri, folder: Path) -> None:
@@ -55,6 +69,8 @@ def write_mri_cohort(
     """
     table, seeds = Path(folder) / MRI_COHORT_TABLE, patient_seeds(patients, seed)
     require_no_real_cohort(table)
+    for patient in seeds:
+        require_no_real_images(table.parent / patient)
     rows: list[dict[str, str]] = []
     with staged_folder(table.parent) as staged:
         for patient, own_seed in progress(seeds.items(), len(seeds), "Simulating"):

@@ -1,0 +1,126 @@
+"""A whole targeted biopsy: MRI, 3-D TRUS, the deformation between them, and RF along each core."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.simulation.bodies import probe_for
+from RFTimeSeriesLogic.simulation.chance import Traits, stream
+from RFTimeSeriesLogic.simulation.checks import number_from, whole_number
+from RFTimeSeriesLogic.simulation.deformation import Deformation
+from RFTimeSeriesLogic.simulation.hand import draw_hand_path
+from RFTimeSeriesLogic.simulation.mri import Mri, scan_mri
+from RFTimeSeriesLogic.simulation.patients import draw_patient
+from RFTimeSeriesLogic.simulation.pelvis import Pelvis
+from RFTimeSeriesLogic.simulation.scanner import Scene, record
+from RFTimeSeriesLogic.simulation.trus import PressedPelvis, Section, aimed_pose
+from RFTimeSeriesLogic.simulation.voxels import Voxels
+
+CORE_LENGTH_MM = 16.0
+_SIDES = {"left": 1, "right": -1, None: None}
+# Each probe is that of an organ's ordinary cases.
+_ORGAN_OF_PROBE = {"convex": "prostate", "linear": "breast"}
+_MOST_CORES = 3
+_CORE_POINTS = 160
+
+
+@dataclass(frozen=True, eq=False)
+class Core:
+    """Points are LPS mm, and ends are `(2, 3)`: base, then tip.
+
+    Attributes:
+        site: Such as "LEFT MID".
+        target: In the MRI, midway between `mri_ends`.
+        grade_group: The highest that the needle meets; 0 where it meets no cancer.
+        capture: Its pose is in the TRUS.
+    """
+
+    site: str
+    target: np.ndarray
+    mri_ends: np.ndarray
+    trus_ends: np.ndarray
+    grade_group: int
+    cancer_mm: float
+    capture: Capture
+
+    @property
+    def label(self) -> str:
+        return "malignant" if self.grade_group else "benign"
+
+
+@dataclass(frozen=True, eq=False)
+class FusedCase:
+    """`trus_gland` is booleans on the grid of `trus`."""
+
+    pelvis: Pelvis
+    deformation: Deformation
+    mri: Mri
+    trus: Voxels
+    trus_gland: np.ndarray
+    cores: tuple[Core, ...]
+
+
+def simulate_fused_case(
+    seed: int,
+    *,
+    typical: bool = True,
+    signal: bool = True,
+    cores: int = 3,
+    side: str | None = None,
+    probe: str = "convex",
+    roll_deg: float | None = None,
+    frames: int = 128,
+    lines: int | None = None,
+    hand_motion: float = 1.0,
+) -> FusedCase:
+    """Core 1 goes through a cancer. On the other side, core 2 goes through a look-alike and core 3 samples the base.
+
+    Args:
+        typical: Puts the patient at the population's centre, with a cancer of grade group 3 and one look-alike.
+        signal: False makes cancer look and behave as the look-alikes do.
+        side: "left" or "right", for the first cancer; if None, drawn, or left in a typical case.
+        probe: "convex" or "linear".
+        roll_deg: Turns each plane from about axial (0) to about sagittal (90); drawn if None.
+    """
+    seed = whole_number("seed", seed, 0)
+    if side not in _SIDES or probe not in _ORGAN_OF_PROBE or whole_number("cores", cores, 1) > _MOST_CORES:
+        raise InputError(
+            f"side is {side!r}, probe {probe!r} and cores {cores}. "
+            f"Choose left or right, convex or linear, and up to {_MOST_CORES} cores."
+        )
+    scanner = probe_for(_ORGAN_OF_PROBE[probe], lines)
+    times_s = np.arange(whole_number("frames", frames, 1)) / scanner.frame_rate_hz
+    hand_motion = number_from("hand_motion", hand_motion, 0)
+    pelvis = Pelvis(seed, typical, signal, _SIDES[side])
+    body = PressedPelvis(pelvis, Deformation(Traits(stream(seed, "deformation"), typical), pelvis.rectum_centre))
+    patient = draw_patient(Traits(stream(seed, "patient"), typical))
+    targets = [pelvis.lesions[0].centre, pelvis.lesions[1].centre, pelvis.place(-0.25 * pelvis.side, 0.3, 0.5)]
+
+    def take(number: int, target: np.ndarray) -> Core:
+        random = stream(seed, "core", number)
+        drawn_roll, rf_seed = Traits(random, typical).normal(0, 10), int(random.integers(2**63))
+        roll = drawn_roll if roll_deg is None else number_from("roll_deg", roll_deg, -180)
+        pose = aimed_pose(body.deformation.probe_centre, body.deformation.to_trus(target), roll)
+        hand = draw_hand_path(random, times_s, hand_motion)
+        rf = record(Scene(scanner, Section(body, pose), patient, hand, rf_seed))
+        capture = Capture(rf, scanner.acquisition, f"The simulated core {number}", pose=pose, simulated=True)
+        return _core(body, target, "BASE" if number == _MOST_CORES else "MID", capture)
+
+    taken = tuple(take(number, target) for number, target in enumerate(targets[:cores], start=1))
+    return FusedCase(pelvis, body.deformation, scan_mri(pelvis, seed, typical), *body.scan(stream(seed, "trus")), taken)
+
+
+def _core(body: PressedPelvis, target: np.ndarray, level: str, capture: Capture) -> Core:
+    """The needle leaves the probe's centre, as an end-fire guide aims it. On the MRI it is drawn as a straight line."""
+    pelvis, deformation = body.pelvis, body.deformation
+    aimed_at = deformation.to_trus(target)
+    aim = aimed_at - deformation.probe_centre
+    heading = deformation.to_mri(aimed_at + 0.1 * aim) - deformation.to_mri(aimed_at - 0.1 * aim)
+    ends = target + np.outer((-0.5, 0.5), heading) * CORE_LENGTH_MM / np.linalg.norm(heading)
+    met = pelvis.parts_at(*np.linspace(ends[0], ends[1], _CORE_POINTS).T).lesion
+    grades = np.array([0, *(lesion.grade_group for lesion in pelvis.lesions)])[met]
+    site = f"{'LEFT' if target[0] > pelvis.centre[0] else 'RIGHT'} {level}"
+    cancer_mm = float((grades > 0).mean()) * CORE_LENGTH_MM
+    return Core(site, target, ends, deformation.to_trus(ends), int(grades.max()), cancer_mm, capture)

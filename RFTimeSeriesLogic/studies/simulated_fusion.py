@@ -1,0 +1,142 @@
+"""Simulated targeted biopsies as the files that a real study would have."""
+
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from RFTimeSeriesLogic.core.progress import Progress, silent
+from RFTimeSeriesLogic.formats.markups import write_line, write_points
+from RFTimeSeriesLogic.formats.output import staged_folder
+from RFTimeSeriesLogic.formats.recordings import write_capture
+from RFTimeSeriesLogic.formats.segmentations import write_segmentation
+from RFTimeSeriesLogic.formats.volumes import write_voxels
+from RFTimeSeriesLogic.simulation.cohorts import patient_seeds
+from RFTimeSeriesLogic.simulation.fused import CORE_LENGTH_MM, Core, FusedCase, simulate_fused_case
+from RFTimeSeriesLogic.simulation.pelvis import GLEASON_PATTERNS
+from RFTimeSeriesLogic.studies import simulated_mri
+from RFTimeSeriesLogic.studies.simulated_files import COHORT_TABLE, require_no_real_cohort, write_rows
+from RFTimeSeriesLogic.studies.simulated_mri import MRI_COHORT_TABLE, SEGMENTATION, SIMULATED, TRUS, TRUS_GLAND
+
+# Both go through a lesion, so that how dark a core is says nothing of its label.
+_COHORT_CORES = 2
+
+
+@dataclass(frozen=True)
+class FusedFiles:
+    """Attributes:
+    transform: The true fusion, from a TRUS point to its MRI point.
+    targets: A point for each core, labelled `Target 1` and so on. They and the `needles` are drawn on the MRI.
+    cores: The table of the cores' ends and pathology.
+    recordings: One for each core, with its pose in the TRUS.
+    """
+
+    t2: Path
+    adc: Path
+    dwi: Path
+    mri_segmentation: Path
+    trus: Path
+    trus_gland: Path
+    transform: Path
+    targets: Path
+    cores: Path
+    needles: tuple[Path, ...]
+    recordings: tuple[Path, ...]
+
+    @classmethod
+    def within(cls, folder: Path, cores: int = 3) -> "FusedFiles":
+        numbers = range(1, cores + 1)
+        return cls(
+            t2=folder / "t2.nrrd",
+            adc=folder / "adc.nrrd",
+            dwi=folder / "dwi.nrrd",
+            mri_segmentation=folder / SEGMENTATION,
+            trus=folder / TRUS,
+            trus_gland=folder / TRUS_GLAND,
+            transform=folder / "true-fusion.h5",
+            targets=folder / "targets.mrk.json",
+            cores=folder / "cores.csv",
+            needles=tuple(folder / f"core{number}.mrk.json" for number in numbers),
+            recordings=tuple(folder / f"core{number}.seq.nrrd" for number in numbers),
+        )
+
+
+def write_fused_case(folder: Path | str, seed: int = 0, typical: bool = True, **options: Any) -> FusedFiles:
+    """`options` go to `simulate_fused_case`."""
+    folder = Path(folder)
+    simulated_mri.require_no_real_images(folder)
+    require_no_real_cohort(FusedFiles.within(folder).cores)
+    case = simulate_fused_case(seed, typical=typical, **options)
+    with staged_folder(folder) as staged:
+        _write(case, staged, "p01")
+    return FusedFiles.within(folder, len(case.cores))
+
+
+def write_fused_cohort(folder: Path, patients: int, seed: int, progress: Progress = silent, **options: Any) -> Path:
+    """Write a folder for each patient, a table of lesions, and a table of cores, whose path is returned."""
+    seeds = patient_seeds(patients, seed)
+    for table in (COHORT_TABLE, MRI_COHORT_TABLE):
+        require_no_real_cohort(folder / table)
+    for patient in seeds:
+        simulated_mri.require_no_real_images(folder / patient)
+    cores: list[dict[str, Any]] = []
+    lesions: list[dict[str, str]] = []
+    with staged_folder(folder) as staged:
+        for patient, own_seed in progress(seeds.items(), len(seeds), "Simulating"):
+            case = simulate_fused_case(own_seed, typical=False, cores=_COHORT_CORES, **options)
+            _write(case, staged / patient, patient)
+            cores += (_cohort_row(patient, index, core) for index, core in enumerate(case.cores))
+            lesions += simulated_mri.lesion_rows(patient, case.pelvis)
+        write_rows(staged / COHORT_TABLE, cores)
+        write_rows(staged / MRI_COHORT_TABLE, lesions)
+    return folder / COHORT_TABLE
+
+
+def _write(case: FusedCase, folder: Path, patient: str) -> None:
+    import SimpleITK as sitk
+
+    files = FusedFiles.within(folder, len(case.cores))
+    simulated_mri.write_mri(case.mri, folder)
+    write_voxels(files.trus, case.trus.values, case.trus.lps_from_voxel, SIMULATED)
+    write_segmentation(files.trus_gland, {"Gland": case.trus_gland}, case.trus.lps_from_voxel, SIMULATED)
+    sitk.WriteTransform(case.deformation.as_itk(), str(files.transform))
+    write_points(files.targets, {_target_label(index): core.target for index, core in enumerate(case.cores)})
+    write_rows(files.cores, [_pathology_row(patient, core) for core in case.cores])
+    for core, needle, recording in zip(case.cores, files.needles, files.recordings, strict=True):
+        write_line(needle, core.mri_ends)
+        write_capture(core.capture, recording)
+
+
+def _target_label(index: int) -> str:
+    return f"Target {index + 1}"
+
+
+def _cohort_row(patient: str, index: int, core: Core) -> dict[str, Any]:
+    files = FusedFiles.within(Path(patient))
+    return {
+        "patient": patient,
+        "recording": files.recordings[index].as_posix(),
+        "label": core.label,
+        "region": files.needles[index].as_posix(),
+        "target": f"{files.targets.as_posix()}#{_target_label(index)}",
+        "transform": files.transform.as_posix(),
+        **simulated_mri.mri_columns(patient),
+        "gleason": simulated_mri.gleason_text(core.grade_group),
+    }
+
+
+def _pathology_row(patient: str, core: Core) -> dict[str, Any]:
+    """In the layout of TCIA's Prostate-MRI-US-Biopsy, where a benign core's pathology is empty."""
+    primary, secondary = GLEASON_PATTERNS.get(core.grade_group, (None, None))
+    row: dict[str, Any] = {
+        "Patient Number": patient,
+        "Session": 1,
+        "Primary Gleason": primary,
+        "Secondary Gleason": secondary,
+        "Cancer Length (mm)": round(core.cancer_mm, 1) or None,
+        "% Cancer in Core": round(100 * core.cancer_mm / CORE_LENGTH_MM) or None,
+    }
+    for space, ends in {"MRI": core.mri_ends, "US": core.trus_ends}.items():
+        for (end, axis), value in zip(product(("Tip", "Base"), "XYZ"), ends[::-1].ravel().tolist(), strict=True):
+            row[f"Bx {end} {axis} ({space} Coord)"] = value
+    return row | {"Core Label": core.site}
