@@ -71,6 +71,14 @@ class Acquisition:
         "bytes before the samples of headerless binary (default 0)", lambda value: _checked_header_bytes(value)
     )
     probe: str | None = _reading_key("name of a preset that the file offers, to confirm it")
+    tracked_pose: str | None = _reading_key("transform of a PLUS file that places the image, such as ImageToReference")
+    tracked_space: str | None = _reading_key(
+        "of tracked_pose: ras if its coordinates are those that Slicer shows, or lps",
+        _one_of("tracked_space", ("ras", "lps")),
+    )
+    tracked_frames: str | None = _reading_key(
+        "frames in which the tracked probe was still, such as 20:148 (default all)", lambda value: _checked_span(value)
+    )
 
     def __post_init__(self) -> None:
         for key in fields(self):
@@ -156,6 +164,13 @@ def _checked_header_bytes(value: Any) -> int:
     if not re.fullmatch(r"[0-9]{1,18}", str(value).strip()):
         raise InputError(f"header_bytes is {value!r}. Write a whole number from 0 up.")
     return int(value)
+
+
+def _checked_span(value: Any) -> str:
+    match = re.fullmatch(r"([0-9]{1,9}):([0-9]{1,9})", str(value).replace(" ", ""))
+    if not match or int(match[1]) >= int(match[2]):
+        raise InputError(f"tracked_frames is {value!r}. Write the first frame and the one after the last, as 20:148.")
+    return match[0]
 
 
 def _checked_axes(value: Any) -> str:

@@ -27,17 +27,17 @@ _NOT_IQ = "PLUS labels its rows as pairs of I and Q, but they are not in quadrat
 def recognises(path: Path) -> bool:
     if not (is_metaimage(path) or is_nrrd(path)):
         return False
-    header = _header(path)
+    header = read_header(path)
     return bool(_ultrasound_field(header, "type")) or any(map(_FRAME_FIELD.match, header.fields))
 
 
 def holds_rf(path: Path) -> bool:
-    header = _header(path)
+    header = read_header(path)
     return _ultrasound_field(header, "type") in _RF_TYPES and _has_images(header)
 
 
 def read(path: Path) -> Contents:
-    header = _header(path)
+    header = read_header(path)
     kind = _rf_type(header)
     orientation = _orientation(header, kind)
     rows = _frames(header)
@@ -62,7 +62,7 @@ def read(path: Path) -> Contents:
     return Contents(samples, timing, tuple(notes))
 
 
-def _header(path: Path) -> ImageHeader:
+def read_header(path: Path) -> ImageHeader:
     return read_nrrd_header(path) if is_nrrd(path) else read_metaimage_header(path)
 
 

@@ -19,6 +19,7 @@ from RFTimeSeriesLogic.formats import (
     numpy_arrays,
     plain_images,
     plus_sequences,
+    plus_tracking,
     sidecars,
     slicer_sequences,
     uff,
@@ -138,10 +139,20 @@ def inspect_capture(
         if layout.q_variable is not None and reading_keys([own, options], []).q_variable is None:
             layout = _as_far_as_it_applies(layout, path)
         name, contents = _read(path, layout)
-        return name, merge(contents, str(path), own, options, shared)
-    q_path = path.parent / layout.q_file
-    name, contents = _read_pair(path, q_path, layout)
-    return name, replace(merge(contents, str(path), own, options, shared), companions=(q_path,))
+        capture = merge(contents, str(path), own, options, shared)
+    else:
+        q_path = path.parent / layout.q_file
+        name, contents = _read_pair(path, q_path, layout)
+        capture = replace(merge(contents, str(path), own, options, shared), companions=(q_path,))
+    with naming(path):
+        is_tracked = _wants_tracking([own, options], layout, name)
+        if name != plus_sequences.NAME:
+            return name, capture
+        is_xml = isinstance(acquisition, Path | str) and Path(acquisition).suffix.lower() == ".xml"
+        device_set = Path(str(acquisition)) if is_xml else None
+        if is_tracked:
+            return name, plus_tracking.with_tracked_pose(capture, path, device_set, layout)
+        return name, plus_tracking.with_offer(capture, path, device_set)
 
 
 def read_recording(
@@ -168,6 +179,20 @@ def write_capture(capture: Capture, path: Path | str, inputs: Iterable[Path] = (
             (numpy_arrays if is_array else slicer_sequences).write(capture, file)
         if sidecar:
             staged.with_name(sidecar.name).write_text(Metadata.of(capture).to_text() + "\n", "ascii")
+
+
+def _wants_tracking(layers: list[Metadata], layout: Acquisition, name: str) -> bool:
+    """The strongest statement of a pose counts. A shared `tracked_pose` is for the folder's PLUS files."""
+    for layer in reversed(layers):
+        if layer.acquisition.tracked_pose:
+            if layer.pose is not None:
+                raise InputError("both pose and tracked_pose are stated. Keep one.")
+            if name != plus_sequences.NAME:
+                raise InputError(f"tracked_pose is stated, but a file of the format {name} has no tracking. Remove it.")
+            return True
+        if layer.pose is not None:
+            return False
+    return bool(layout.tracked_pose)
 
 
 def _contradicts_its_folder(capture: Capture, path: Path) -> bool:
