@@ -75,7 +75,8 @@ def read_core(path: Path, space: Space, name: str | None) -> np.ndarray:
     cores, wanted = _all_cores(path, space), name and re.sub(r" ?/ ?", "/", folded(name))
     if len(near := [core for core in cores if wanted in _names(core)]) != 1:
         near = near or [core for core in cores if wanted and wanted.split("/")[0] == folded(core.patient)] or cores
-        near = [near[pick([_names(core)[:2] for core in near], wanted, "cores")]]
+        choices = [[each for at, each in enumerate(_names(core)) if at < 2 or each == wanted] for core in near]
+        near = [near[pick(choices, wanted, "cores")]]
     (core,) = near
     _check_sides([other for other in cores if (other.patient, other.session) == (core.patient, core.session)])
     if core.ends_lps is None:

@@ -7,7 +7,7 @@ import numpy as np
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.formats.reading import finite_numbers, naming, parse_json, read_text
-from RFTimeSeriesLogic.formats.warps import read_itk_transform
+from RFTimeSeriesLogic.formats.transform_files import matrix_of, read_itk_transform
 
 
 def read_pose(path: Path | str) -> Pose:
@@ -27,8 +27,5 @@ def _itk_matrix(path: Path) -> np.ndarray:
     transform = read_itk_transform(path)
     if not transform.IsLinear():
         raise InputError("a pose is a rigid transform, but this one is deformable. Give the probe's own.")
-    origin, *tips = (np.array(transform.TransformPoint(point)) for point in np.eye(4, 3, -1).tolist())
-    plane_from_lps = np.eye(4)
-    plane_from_lps[:3] = np.column_stack([*(tip - origin for tip in tips), origin])
     # The file holds the resampling direction. Making a pose of it first shows that it can be inverted.
-    return np.linalg.inv(Pose(plane_from_lps).matrix)
+    return np.linalg.inv(Pose(matrix_of(transform)).matrix)

@@ -1,80 +1,71 @@
 """A fusion as an ITK transform file, linear or deformable: it takes an ultrasound point to its MRI point, in LPS."""
 
-import math
-import re
-from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.placement import Warp
-from RFTimeSeriesLogic.formats.reading import finite_numbers, first_bytes, naming, read_text
+from RFTimeSeriesLogic.core.pose import apply_affine
+from RFTimeSeriesLogic.formats.deformations import Mapping, b_spline, grid, thin_plate
+from RFTimeSeriesLogic.formats.reading import naming
+from RFTimeSeriesLogic.formats.transform_files import GRID, StoredTransform, linear_matrix, read_stored_transforms
 
-_OLD_SPLINE = "Transform: BSplineDeformableTransform_"
+_OLD_SPLINE = "BSplineDeformableTransform"
+_DEFORMATIONS = {
+    "BSplineTransform": b_spline,
+    _OLD_SPLINE: b_spline,
+    GRID: grid,
+    "ThinPlateSplineKernelTransform": thin_plate,
+}
+# Slicer's prefix for a transform that is stored as the one that it undoes.
+_INVERSE = "Inverse"
 _CLOSE_MM = 1e-5
 _PROBE_MM = 0.01
 _MOST_STEPS = 60
-# A step that does not help is shortened, since a B-spline ends abruptly at its border.
+# A step that does not help is shortened.
 _BACK_OFF = 0.5
-
-
-def read_itk_transform(path: Path) -> Any:
-    """A 3-D `SimpleITK.Transform`. Errors leave out the file's name."""
-    import SimpleITK as sitk
-
-    first_bytes(path, 1)  # SimpleITK does not say why a file failed to open.
-    try:
-        transform = sitk.ReadTransform(str(path))
-    # ITK quotes the file in its message, which may then not be text.
-    except (RuntimeError, UnicodeDecodeError):
-        raise InputError(
-            "this is no linear ITK transform, nor a B-spline or a grid. Save one from Slicer as .h5 or .tfm; "
-            "convert a thin-plate or inverted one to a grid transform first."
-        ) from None
-    if transform.GetDimension() != 3:
-        raise InputError("this transform is not 3-D. Save it from Slicer.")
-    return transform
 
 
 def read_warp(path: Path | str) -> Warp:
     """For shapes that were drawn on MRI. In Slicer, the same file is the parent transform of those shapes."""
     with naming(path):
-        is_old = _OLD_SPLINE.encode() in first_bytes(Path(path), 200)
-        forwards = _old_spline(read_text(Path(path))) if is_old else partial(_moved, read_itk_transform(Path(path)))
-    return Warp(partial(_inverse, forwards, str(path)), forwards)
+        first, *others = read_stored_transforms(Path(path))
+        if first.kind == "CompositeTransform" and others:
+            stages = [_stage(str(path), each) for each in others]
+        elif len(others) <= first.kind.endswith(_OLD_SPLINE):
+            stages = [_stage(str(path), first, *others)]
+        else:
+            raise InputError("it lists several transforms, but not as a composite. Harden them into one in Slicer.")
+    # ITK applies the last one first.
+    return Warp(
+        partial(_in_turn, [stage.to_ultrasound for stage in stages]),
+        partial(_in_turn, [stage.from_ultrasound for stage in reversed(stages)]),
+    )
 
 
-def _moved(transform: Any, points: np.ndarray) -> np.ndarray:
-    return np.reshape([transform.TransformPoint(point) for point in np.asarray(points, float).tolist()], (-1, 3))
+def _in_turn(mappings: list[Mapping], points: np.ndarray) -> np.ndarray:
+    return reduce(lambda moved, mapping: mapping(moved), mappings, np.asarray(points, float).reshape(-1, 3))
 
 
-def _old_spline(text: str) -> Callable[[np.ndarray], np.ndarray]:
-    """As ITK 3 wrote it, which SimpleITK cannot read. Its displacement is added to a bulk transform, not composed."""
-    import SimpleITK as sitk
-
-    (_, *spline), *others = re.findall(r"Transform: (\w+)\s+Parameters:(.*)\s+FixedParameters:(.*)", text) or [
-        ("",) * 3
-    ]
-    if [kind.partition("_")[0] for kind, _, _ in others] not in ([], ["IdentityTransform"], ["AffineTransform"]):
-        raise InputError("only an affine transform may follow its B-spline. Load it in Slicer and save it as a grid.")
-    fixed = finite_numbers(spline[1].split(), (18,), "its FixedParameters")
-    if fixed[:3].min() < 4 or fixed[6:9].min() <= 0 or not np.isclose(abs(np.linalg.det(fixed[9:].reshape(3, 3))), 1):
-        raise InputError("its B-spline's grid is not valid. Save it from Slicer again.")
-    coefficients = finite_numbers(spline[0].split(), (3 * math.prod(map(int, fixed[:3])),), "its Parameters")
-    bend, bulk = sitk.BSplineTransform(3), sitk.AffineTransform(3)
-    bend.SetFixedParameters(fixed.tolist())
-    bend.SetParameters(coefficients.tolist())
-    if others and others[0][0].startswith("Affine"):
-        bulk.SetFixedParameters(finite_numbers(others[0][2].split(), (3,), "its affine FixedParameters").tolist())
-        bulk.SetParameters(finite_numbers(others[0][1].split(), (12,), "its affine Parameters").tolist())
-    return lambda points: _moved(bulk, points) + _moved(bend, points) - points
+def _stage(name: str, stored: StoredTransform, bulk: StoredTransform | None = None) -> Warp:
+    if not (build := _DEFORMATIONS.get(stored.kind.removeprefix(_INVERSE))):
+        if np.linalg.matrix_rank((matrix := linear_matrix(stored))[:3, :3], tol=1e-6) < 3:
+            raise InputError("it flattens space, and so cannot be inverted. Register again.")
+        return Warp(partial(apply_affine, np.linalg.inv(matrix)), partial(apply_affine, matrix))
+    forwards = build(stored) if bulk is None else partial(_with_bulk, build(stored), linear_matrix(bulk))
+    backwards = partial(_inverse, forwards, name)
+    return Warp(forwards, backwards) if stored.kind.startswith(_INVERSE) else Warp(backwards, forwards)
 
 
-def _inverse(forwards: Callable[[np.ndarray], np.ndarray], name: str, wanted: np.ndarray) -> np.ndarray:
-    """By Newton's method, since ITK cannot invert a deformable transform."""
+def _with_bulk(bend: Mapping, bulk: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """ITK 3 adds a B-spline's displacement to its bulk transform, and does not compose them."""
+    return apply_affine(bulk, points) + bend(points) - points
+
+
+def _inverse(forwards: Mapping, name: str, wanted: np.ndarray) -> np.ndarray:
+    """By Newton's method."""
     found = np.array(wanted, float)
     miss, reach = forwards(found) - wanted, np.ones(len(found))
     for _ in range(_MOST_STEPS):

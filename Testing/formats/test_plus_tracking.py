@@ -160,3 +160,12 @@ def test_a_pose_given_as_an_option_outranks_the_sidecars_tracking(tmp_path):
     np.testing.assert_array_equal(
         inspect_capture(tmp_path / "a.igs.mha", pose=Pose(REFERENCE))[1].pose.matrix, REFERENCE
     )
+
+
+def test_ras_puts_the_image_where_slicers_own_sequence_reader_does(tmp_path, slicer, scene, storage):
+    write_tracked_sequence(Capture(RF, CONVEX, pose=Pose(PROBE)), path := tmp_path / "a.igs.mha")
+    path.write_bytes(re.sub(rb".*ImageToTransducer.*\n", b"", path.read_bytes()))
+    sequence = scene.AddNode(slicer.vtkMRMLSequenceNode())
+    assert storage("vtkMRMLLinearTransformSequenceStorageNode", path).ReadData(sequence)
+    shown = sequence.GetNthDataNode(0).GetTransformToParent().TransformDoublePoint((370, 100, 0))
+    np.testing.assert_allclose(np.multiply(shown, (-1, -1, 1)), Pose(PROBE).lps_from_plane((10, 20)), atol=1e-3)
