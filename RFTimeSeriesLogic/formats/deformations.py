@@ -64,7 +64,7 @@ def thin_plate(stored: StoredTransform) -> Mapping:
         raise InputError(
             "its thin-plate landmarks lie in one plane, or one is repeated. Spread them, and save it again."
         )
-    return RBFInterpolator(sources, targets, kernel="linear", degree=1)  # type: ignore[no-any-return]
+    return RBFInterpolator(sources, targets, kernel="linear", degree=1)
 
 
 def _lattice(stored: StoredTransform) -> tuple[tuple[int, ...], Mapping]:

@@ -12,8 +12,9 @@ from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
 from RFTimeSeriesLogic.core.geometry import geometry_of
 from RFTimeSeriesLogic.core.pose import LPS_RAS_FLIP, Pose, apply_affine
+from RFTimeSeriesLogic.formats.metadata import Metadata
 from RFTimeSeriesLogic.formats.plus_device_set import PLANE, read_fixed_links
-from RFTimeSeriesLogic.formats.plus_sequences import read_header
+from RFTimeSeriesLogic.formats.plus_sequences import NAME, read_header
 from RFTimeSeriesLogic.formats.plus_transforms import Link, chains, frame_links
 
 # For any point of the field, from its mean place. It is about one cell.
@@ -26,6 +27,20 @@ _STAND_IN_FIELD_MM = ((-20, 0), (20, 0), (20, 50), (-20, 50))
 _STARTS = ("Image", "Transducer")
 
 _Chain = tuple[list[str], np.ndarray]
+
+
+def is_wanted(layers: list[Metadata], layout: Acquisition, name: str) -> bool:
+    """The strongest statement of a pose counts. A shared `tracked_pose` is for the folder's PLUS files."""
+    for layer in reversed(layers):
+        if layer.acquisition.tracked_pose:
+            if layer.pose is not None:
+                raise InputError("both pose and tracked_pose are stated. Keep one.")
+            if name != NAME:
+                raise InputError(f"tracked_pose is stated, but a file of the format {name} has no tracking. Remove it.")
+            return True
+        if layer.pose is not None:
+            return False
+    return bool(layout.tracked_pose)
 
 
 def with_offer(capture: Capture, path: Path, device_set: Path | None) -> Capture:

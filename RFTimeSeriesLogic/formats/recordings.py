@@ -145,7 +145,7 @@ def inspect_capture(
         name, contents = _read_pair(path, q_path, layout)
         capture = replace(merge(contents, str(path), own, options, shared), companions=(q_path,))
     with naming(path):
-        is_tracked = _wants_tracking([own, options], layout, name)
+        is_tracked = plus_tracking.is_wanted([own, options], layout, name)
         if name != plus_sequences.NAME:
             return name, capture
         is_xml = isinstance(acquisition, Path | str) and Path(acquisition).suffix.lower() == ".xml"
@@ -179,20 +179,6 @@ def write_capture(capture: Capture, path: Path | str, inputs: Iterable[Path] = (
             (numpy_arrays if is_array else slicer_sequences).write(capture, file)
         if sidecar:
             staged.with_name(sidecar.name).write_text(Metadata.of(capture).to_text() + "\n", "ascii")
-
-
-def _wants_tracking(layers: list[Metadata], layout: Acquisition, name: str) -> bool:
-    """The strongest statement of a pose counts. A shared `tracked_pose` is for the folder's PLUS files."""
-    for layer in reversed(layers):
-        if layer.acquisition.tracked_pose:
-            if layer.pose is not None:
-                raise InputError("both pose and tracked_pose are stated. Keep one.")
-            if name != plus_sequences.NAME:
-                raise InputError(f"tracked_pose is stated, but a file of the format {name} has no tracking. Remove it.")
-            return True
-        if layer.pose is not None:
-            return False
-    return bool(layout.tracked_pose)
 
 
 def _contradicts_its_folder(capture: Capture, path: Path) -> bool:
