@@ -15,6 +15,7 @@ from RFTimeSeriesLogic.cli import (
     fuse,
     info,
     likelihood,
+    map_mri,
     order_study,
     recipes,
     simulate,
@@ -36,6 +37,7 @@ COMMANDS = {
     "sweep": sweep,
     "order-study": order_study,
     "map": likelihood,
+    "map-mri": map_mri,
     "fuse": fuse,
 }
 BAD_INPUT, INTERRUPTED = 2, 130

@@ -14,16 +14,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from RFTimeSeriesLogic.pipeline.model_file import save_model
     from RFTimeSeriesLogic.studies.feature_export import describe_recordings
+    from RFTimeSeriesLogic.studies.grades import studied_rows
     from RFTimeSeriesLogic.studies.protocol import side_of_split
     from RFTimeSeriesLogic.studies.training import train_model
 
     cohort = study_options.cohort_of(arguments)
     model = train_model(cohort, arguments.recipe or "default", arguments.frames, arguments.positive, progress_bar)
     save_model(model, arguments.out, study_options.input_files(arguments, cohort))
-    used = side_of_split(cohort, model.recipe, testing=False)
-    print(describe_recordings(used))
+    side = side_of_split(cohort, model.recipe, testing=False)
+    used = studied_rows(side, model.recipe)
+    if not model.reads_mri:
+        print(describe_recordings(used))
     print(f"Wrote {arguments.out}. {model.summary()}")
-    if reserved := len(cohort.rows) - len(used.rows):
+    for note in used.notes[len(cohort.notes) :]:
+        print(note)
+    if reserved := len(cohort.rows) - len(side.rows):
         print(f"{reserved} of the {len(cohort.rows)} regions were left out, since their split is test.")
     if unused := len(used.rows) - model.training.regions:
         print(f"{unused} of the {len(used.rows)} regions had no usable cell.")

@@ -9,6 +9,7 @@ import numpy as np
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.mri import MriScan, Volume
 from RFTimeSeriesLogic.core.placement import NeedleShape, Shape, VoxelShape
+from RFTimeSeriesLogic.formats.biopsy_cores import is_core_table, read_core
 from RFTimeSeriesLogic.formats.label_maps import (
     VOXELS,
     _layers,
@@ -20,6 +21,7 @@ from RFTimeSeriesLogic.formats.label_maps import (
 from RFTimeSeriesLogic.formats.markups import read_point, read_shape
 from RFTimeSeriesLogic.formats.parts import is_file, split_part
 from RFTimeSeriesLogic.formats.reading import naming
+from RFTimeSeriesLogic.formats.surfaces import is_surface, read_solid
 
 File = Path | str
 
@@ -57,7 +59,7 @@ def read_mri_region(region: File, target: File | None = None, base: Path | None 
     """A segment, needle or box in MRI space, from `FILE` or `FILE#NAME`. `target` is a point along a needle."""
     path, name = _marks_file(region, base)
     with naming(path):
-        shape = read_label_map(path, name) if is_image(path) else read_shape(path, name)
+        shape = _shape(path, name)
         if target is None:
             return shape
         if not isinstance(shape, NeedleShape):
@@ -65,6 +67,14 @@ def read_mri_region(region: File, target: File | None = None, base: Path | None 
     path, name = _marks_file(target, base)
     with naming(path):
         return replace(shape, target=read_point(path, name))
+
+
+def _shape(path: Path, name: str | None) -> Shape:
+    if is_core_table(path):
+        return NeedleShape(read_core(path, "mri", name))
+    if is_surface(path):
+        return read_solid(path, name)
+    return read_label_map(path, name) if is_image(path) else read_shape(path, name)
 
 
 def _marks_file(text: File, base: Path | None) -> tuple[Path, str | None]:
@@ -75,10 +85,9 @@ def _marks_file(text: File, base: Path | None) -> tuple[Path, str | None]:
 
 
 def _segment(text: File) -> VoxelShape:
-    path, name = split_part(text)
-    _require_image(path)
-    with naming(path):
-        return read_label_map(path, name)
+    if not isinstance(shape := read_mri_region(text), VoxelShape):
+        raise InputError(f"{text} is no solid. Give the gland and the zone as segments, label maps or STL surfaces.")
+    return shape
 
 
 def _require_image(path: Path) -> None:

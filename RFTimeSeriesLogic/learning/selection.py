@@ -11,6 +11,7 @@ from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
 from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.folds import stratified_group_folds
 from RFTimeSeriesLogic.learning.logistic import lasso_path
+from RFTimeSeriesLogic.learning.neighbour_subsets import MOST_GAPS, subset_aucs
 from RFTimeSeriesLogic.learning.roc import weighted_auc
 from RFTimeSeriesLogic.learning.steps import run_steps, selection_step
 from RFTimeSeriesLogic.learning.svm import fit_linear_svms
@@ -105,15 +106,29 @@ def _subsets(examples: Examples, counts: Sequence[int], selection: Selection, se
             total += weighted_auc(test.positive, run_steps(steps, test.values), test.weights)
         return round(total, 9)
 
+    def merits(subsets: list[Columns]) -> np.ndarray:
+        if selection.judge == "knn" and columns * len(examples) ** 2 <= MOST_GAPS:
+            return np.sum([subset_aucs(*fold, subsets, judge.defaults["neighbours"]) for fold in folds], 0).round(9)
+        return np.array(list(map(merit, subsets)))
+
     ranked: list[list[Columns]] = [[()]]
     for size in range(1, max(counts) + 1):
         if size == 1 or comb(columns, size) <= selection.most_subsets:
             tried = list(combinations(range(columns), size))
         else:
             grown = (tuple(sorted((*old, new))) for old in ranked[-1] for (new,) in ranked[1] if new not in old)
-            tried = list(dict.fromkeys(grown))[: selection.most_subsets]
-        ranked.append(sorted(tried, key=merit, reverse=True))
+            tried = _first_distinct(grown, selection.most_subsets)
+        ranked.append([tried[at] for at in np.argsort(-merits(tried), kind="stable")])
     return [ranked[count][0] for count in counts]
+
+
+def _first_distinct(subsets: Iterable[Columns], most: int) -> list[Columns]:
+    seen: dict[Columns, None] = {}
+    for subset in subsets:
+        seen[subset] = None
+        if len(seen) == most:
+            break
+    return list(seen)
 
 
 def _lasso(examples: Examples, counts: Sequence[int], selection: Selection, seed: int) -> list[Iterable[int]]:

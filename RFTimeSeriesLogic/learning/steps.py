@@ -14,6 +14,7 @@ from RFTimeSeriesLogic.learning.markov import Chains, log_likelihoods
 
 MOST_TREE_DEPTH = 64
 _BLOCK_ENTRIES = 2**17
+_SORTED_WHOLE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,17 +118,28 @@ def _neighbours(step: Step, values: np.ndarray) -> np.ndarray:
     known, positive, weights = (step.arrays[name] for name in ("rows", "positive", "weights"))
     if not positive.shape == weights.shape == known.shape[:1] or weights.min() <= 0:
         raise ValueError("the neighbours' weights do not fit their rows")
-    wanted = min(step.parameters["neighbours"], weights.sum())
-    enough = min(int(np.searchsorted(np.sort(weights).cumsum(), wanted)) + 1, len(known))
 
     def scores(rows: np.ndarray) -> np.ndarray:
-        distances = squared_distances(rows, known)
-        near = np.argpartition(distances, enough - 1)[:, :enough]
-        near = np.take_along_axis(near, np.take_along_axis(distances, near, 1).argsort(kind="stable"), 1)
-        votes = np.diff(np.minimum(weights[near].cumsum(1), wanted), prepend=0)
-        return (votes * positive[near]).sum(1) / wanted
+        return neighbour_share(squared_distances(rows, known), positive, weights, step.parameters["neighbours"])
 
     return _in_blocks(scores, values, len(known))
+
+
+def neighbour_share(distances: np.ndarray, positive: np.ndarray, weights: np.ndarray, wanted: float) -> np.ndarray:
+    """From (rows, known) distances. Rounded, so that equal votes tie in whatever order they were added."""
+    wanted = min(wanted, weights.sum())
+    enough = min(int(np.searchsorted(np.sort(weights).cumsum(), wanted)) + 1, len(weights))
+    if len(weights) <= _SORTED_WHOLE:
+        near = distances.argsort()[:, :enough]
+    else:
+        near = np.argpartition(distances, enough - 1)[:, :enough]
+        near = np.take_along_axis(near, np.take_along_axis(distances, near, 1).argsort(kind="stable"), 1)
+    left, share, positive = np.full(len(near), float(wanted)), np.zeros(len(near)), positive.astype(float)
+    for column in near.T:
+        votes = np.minimum(weights.take(column), left)
+        left -= votes
+        share += votes * positive.take(column)
+    return (share / wanted).round(12)
 
 
 def _kernel_density(step: Step, values: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ def cell_columns(trial: Trial) -> dict[str, Any]:
     table, tested = trial.features.table, trial.results.tested.any(0)
     columns = {
         **{name: np.asarray(values, object)[table["region"]] for name, values in _identity(trial).items()},
-        **{key: table[key] for key in ("x_mm", "z_mm")},
+        **{key: table[key] for key in trial.features.modality.place},
         "score": _mean_by_unit(trial.cells, trial.cells.score, len(table)),
         "likelihood": cell_likelihood(trial),
         "status": status_words(cell_status(trial)),
@@ -56,6 +57,16 @@ def region_columns(trial: Trial) -> dict[str, Any]:
         "percent_positive": 100 * _mean_by_unit(regions, regions.share, count),
     }
     return _with_own_columns(trial, columns, np.arange(count))
+
+
+def rival_columns(rivals: Sequence[Trial]) -> dict[str, Any]:
+    """For `regions.csv`: what each other recipe gave the same regions."""
+    columns = {}
+    for number, rival in enumerate(rivals, start=1):
+        name, own = rival.recipe.name, region_columns(rival)
+        suffix = f"{name}_{number}" if f"score_{name}" in columns else name
+        columns |= {f"{key}_{suffix}": own[key] for key in ("score", "mean_likelihood")}
+    return columns
 
 
 def split_columns(trial: Trial) -> dict[str, Any]:
@@ -129,7 +140,7 @@ def feature_frequency(trial: Trial) -> dict[str, float]:
 
 def _identity(trial: Trial) -> dict[str, list[str]]:
     rows = [region.row for region in trial.features.regions]
-    named = {name: [row.columns[name] for row in rows] for name in ("patient", "recording", "region")}
+    named = {name: [row.columns.get(name, "") for row in rows] for name in ("patient", "recording", "region")}
     return named | {"label": [region.label for region in trial.features.regions]}
 
 

@@ -14,7 +14,7 @@ _UNEVEN_KEEPING = 0.1
 
 
 def cautions(trial: Trial, metrics: dict[str, Any]) -> list[str]:
-    found = []
+    found, cell = [], trial.word_for("cell")
     if metrics["simulated"]:
         found.append(SIMULATED)
     if not trial.by_patient:
@@ -24,14 +24,14 @@ def cautions(trial: Trial, metrics: dict[str, Any]) -> list[str]:
     if metrics["cell_auc"] is None:
         found.append("There is no AUC, since no held-out part has estimates in both classes.")
     elif metrics["cell_auc_ci"][0] <= 0.5:
-        found.append("The cell AUC's interval reaches 0.5, so this cohort does not show that the classes differ.")
+        found.append(f"The {cell} AUC's interval reaches 0.5, so this cohort does not show that the classes differ.")
     if idle := sum(not predictor.is_informative for predictor in trial.predictors):
         found.append(f"{idle} of the {len(trial.predictors)} models did no better than chance in training.")
     found += trial.features.table.notes
     for name, figures in metrics["confounders"].items():
         if figures["auc"] is not None and figures["auc_ci"][0] > 0.5:
             found.append(
-                f"{name.capitalize()} alone reaches a cell AUC of {figures['auc']:.2f}, so it may explain the result."
+                f"{name.capitalize()} alone reaches a {cell} AUC of {figures['auc']:.2f}, so it may explain the result."
             )
     for difference in metrics["acquisition_differences"]:
         if difference["p"] < SIGNIFICANCE:
@@ -39,7 +39,7 @@ def cautions(trial: Trial, metrics: dict[str, Any]) -> list[str]:
     kept = [each["share_kept"] for each in metrics["exclusions"]["classes"].values() if each["share_kept"] is not None]
     if kept and min(kept) < 1 - _UNEVEN_KEEPING:
         shares = " and ".join(f"{share:.0%}" for share in kept)
-        found.append(f"Only {shares} of the cells of the classes have an estimate. See the exclusions.")
+        found.append(f"Only {shares} of the {cell}s of the classes have an estimate. See the exclusions.")
     tested = trial.examples.region[trial.results.tested.any(0)]
     if lost := len(set(tested.tolist()) - set(trial.regions.unit.tolist())):
         found.append(f"Regions without any estimate are left out of the figures: {lost}.")

@@ -13,8 +13,6 @@ from RFTimeSeriesLogic.pipeline.recipe_learning import ClassifierSection, Valida
 from RFTimeSeriesLogic.studies.protocol import splits_of
 from RFTimeSeriesLogic.studies.trial import Trial
 
-# Keys of the feature table that say nothing of how the tissue behaves.
-CONFOUNDERS = {"depth": ("z_mm",), "position": ("x_mm", "z_mm"), "gain": ("gain_db",)}
 # One or two columns need no tuning and few rows.
 _PLAIN_RECIPE = Recipe(
     classifier=ClassifierSection(grid={"gamma": (0.5,)}, most_rows=500), validation=ValidationSection(tuning_folds=2)
@@ -33,10 +31,10 @@ def confounder_scores(trial: Trial, progress: Progress) -> dict[str, dict[str, A
     if trial.model is not None:
         folds = repeated_folds(usable, 5, _CONFOUNDER_REPEATS, np.random.default_rng(0))
         splits = carried_over(folds, usable.group, trial.examples.group)
-    if not splits or not _can_train(trial.examples, splits):
+    if not splits or not can_train(trial.examples, splits):
         return {}
-    table, scores = trial.features.table, {}
-    for name, keys in progress(CONFOUNDERS.items(), len(CONFOUNDERS), "Confounders"):
+    table, confounders, scores = trial.features.table, trial.features.modality.confounders, {}
+    for name, keys in progress(confounders.items(), len(confounders), "Confounders"):
         values = np.where(table.usable[:, None], np.column_stack([table[key] for key in keys]), np.nan)
         scores[name] = trial.refitted(replace(trial.examples, values=values), _PLAIN_RECIPE, splits).cells.auc_figures()
     return scores
@@ -54,7 +52,7 @@ def permutation_test(trial: Trial, permutations: int, progress: Progress) -> dic
             null.append(replace(trial, examples=examples).cells.auc())
         elif min(examples.finite().groups_in_each_class()) < 2:
             continue
-        elif (splits := splits_of(examples, trial.features, once, rng)) and _can_train(examples, splits):
+        elif (splits := splits_of(examples, trial.features, once, rng)) and can_train(examples, splits):
             null.append(trial.refitted(examples, once, splits).cells.auc())
     aucs = [auc for auc in null if auc is not None]
     as_good = sum(observed is None or auc >= observed - 1e-12 for auc in aucs)
@@ -86,5 +84,5 @@ def acquisition_differences(trial: Trial) -> list[dict[str, Any]]:
     return found
 
 
-def _can_train(examples: Examples, splits: list[Split]) -> bool:
+def can_train(examples: Examples, splits: list[Split]) -> bool:
     return all(min(examples.rows(split.train).finite().groups_in_each_class()) >= 2 for split in splits)

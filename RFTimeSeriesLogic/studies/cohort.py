@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -76,7 +76,17 @@ class Cohort:
         # Path.is_file raises on text that is too long for a name.
         return [self.path, *(path for path in named if os.path.isfile(path))]  # noqa: PTH113
 
+    def require_columns(self, names: Sequence[str], why: str) -> None:
+        """Filled in every row."""
+        if missing := [name for name in names if not any(name in row.columns for row in self.rows)]:
+            raise InputError(f"{why}, but {self.path} has no column {' or '.join(missing)}.")
+        self.require_no_problems(
+            (row, f"{name} is empty") for row in self.rows for name in names if not row.columns.get(name)
+        )
+
     def recording(self, row: Row) -> Recording:
+        if not row.columns.get("recording"):
+            raise InputError("it names no RF recording.")
         folder, columns = self.folder, row.columns
         stated = {key: columns[key] for key in ACQUISITION_KEYS if columns.get(key)}
         pose = folder / columns["pose"] if columns.get("pose") else None
@@ -144,7 +154,7 @@ def _table(path: Path) -> dict[int, dict[str, str]]:
     if not rows:
         raise InputError(f"{path} has no rows. Give it one for each region, under {', '.join(REQUIRED_COLUMNS)}.")
     names = list(next(iter(rows.values())))
-    if missing := [name for name in REQUIRED_COLUMNS if name not in names]:
+    if missing := [name for name in cohort_columns.required_of(names) if name not in names]:
         raise InputError(f"{path} has no column {' or '.join(missing)}. Its columns are {', '.join(names)}.")
     with naming(path):
         cohort_columns.require_no_near_misses(names)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import fields
 from difflib import get_close_matches
 from pathlib import Path
@@ -16,11 +16,12 @@ Rows = dict[int, dict[str, str]]
 
 SHEET = "cohort"
 REQUIRED_COLUMNS = ("patient", "recording", "label", "region")
-PATH_COLUMNS = ("recording", "region", "target", "pose", "gland", "reference", "transform")
+_MRI_COLUMNS = ("t2", "adc", "dwi", "zone")
+PATH_COLUMNS = ("recording", "region", "target", "pose", "gland", "reference", "transform", *_MRI_COLUMNS)
 _SIZES = ("first_frame", "needle_length_mm", "needle_width_mm")
 _NUMERIC = (*(key.name for key in fields(Acquisition) if key.type == float | None), *_SIZES, "involvement")
 _CHANGE_RESULTS = (*ACQUISITION_KEYS, *_SIZES, "target", "pose", "gland", "reference", "transform")
-KNOWN_COLUMNS = (*REQUIRED_COLUMNS, *_CHANGE_RESULTS, "gleason", "involvement", "site", "split")
+KNOWN_COLUMNS = (*REQUIRED_COLUMNS, *_CHANGE_RESULTS, *_MRI_COLUMNS, "gleason", "involvement", "site", "split")
 
 _UNIT = re.compile(r"[\W_]+([kmg]?hz|fps|[ucm]?m|deg|degrees|rad|m[\W_]s)\W*$")
 _OTHER_NAMES = {
@@ -34,6 +35,11 @@ _OTHER_NAMES = {
     "soundspeed": "speed_of_sound_m_s",
 }
 _COORDINATES = re.compile(r"((box|needle)\s)?[-+\u2212\d\s.,;e]+", re.IGNORECASE)
+
+
+def required_of(names: Container[str]) -> list[str]:
+    """A table of MRI needs no recordings."""
+    return [name for name in REQUIRED_COLUMNS if name != "recording" or "t2" not in names]
 
 
 def require_no_near_misses(names: Iterable[str]) -> None:
@@ -72,14 +78,16 @@ def problems(rows: Rows) -> Iterator[tuple[int, str]]:
     first_of_patient: dict[tuple[str, ...], int] = {}
     first_of_recording: dict[tuple[Path, str], int] = {}
     for number, row in rows.items():
-        if empty := [name for name in REQUIRED_COLUMNS if not row[name]]:
+        if empty := [name for name in required_of(row) if not row[name]]:
             yield from ((number, f"{name} is empty") for name in empty)
             continue
         if row["label"] in strays:
             yield number, strays[row["label"]]
         patient = row["patient"]
         alike = first_of_patient.setdefault(patient_key(patient), number)
-        sharing = first_of_recording.setdefault((Path(row["recording"]), row.get("variable", "")), number)
+        sharing = number
+        if row.get("recording"):
+            sharing = first_of_recording.setdefault((Path(row["recording"]), row.get("variable", "")), number)
         if re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", patient):
             yield number, f"patient is {patient}, a spreadsheet's error. Mend its formula."
         elif (other := rows[alike]["patient"]) != patient:

@@ -14,6 +14,7 @@ from RFTimeSeriesLogic.pipeline.extraction import side_by_side
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
+from RFTimeSeriesLogic.studies.modality import RF, Modality
 from RFTimeSeriesLogic.studies.survey import Problems, SurveyedRow, survey_cohort
 
 
@@ -25,19 +26,21 @@ class RegionRecord:
         label: As the study spells it.
         settings: The recording's numeric acquisition values, with its `lines` and `samples`.
         content_hash: SHA-256 of the file that holds its samples, for a paper's record.
+        zone: Of the gland, where the row's MRI has zones.
     """
 
     row: Row
     label: str
     settings: dict[str, float]
     content_hash: str
+    zone: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class CohortFeatures:
     """Attributes:
-    table: Its keys are `patient`, `recording`, `region` (an index into `regions`), `label`, `x_mm`, `z_mm` and
-        `gain_db`, the level of the cell's echoes.
+    table: Its keys are `patient`, `recording`, `region` (an index into `regions`), `label`, and those that the
+        `modality` names, such as `gain_db`, the level of a cell's echoes.
     regions: In an order of their own, so that the order of the cohort's rows changes no result.
     frames: The length of every series.
     options: Those of the feature sets that were measured on this cohort.
@@ -50,6 +53,7 @@ class CohortFeatures:
     fingerprints: tuple[str, ...]
     simulated: bool
     options: dict[str, float] = field(default_factory=dict)
+    modality: Modality = RF
 
 
 def cohort_features(
@@ -59,6 +63,10 @@ def cohort_features(
 
     With a `model`, the rows are to test it: each must be one that it admits and was not trained on.
     """
+    if recipe.features.reads_mri:
+        from RFTimeSeriesLogic.studies.mri_cohort import mri_cohort_features
+
+        return mri_cohort_features(cohort, recipe, progress, model)
     survey = survey_cohort(cohort, recipe, frames, progress, model)
     problems, tables = Problems(cohort), {}
     for source, sharing in groupby(progress(survey.rows, len(survey.rows), "Features"), lambda each: each.source):
@@ -73,9 +81,11 @@ def cohort_features(
         problems.add(each.row, problem)
     problems.require_none()
 
-    rows = sorted(survey.rows, key=lambda each: _place(each.row))
+    rows = sorted(survey.rows, key=lambda each: place_of(each.row))
     return CohortFeatures(
-        FeatureTable.stacked([_with_origin(tables[each], each, index) for index, each in enumerate(rows)]),
+        FeatureTable.stacked(
+            [with_origin(tables[each], each.row, each.label, index) for index, each in enumerate(rows)]
+        ),
         tuple(RegionRecord(each.row, each.label, _settings(each), each.source.content_hash) for each in rows),
         survey.frames,
         survey.conditions,
@@ -105,13 +115,12 @@ def _odd_columns(tables: dict[SurveyedRow, FeatureTable]) -> Iterator[tuple[Surv
                 )
 
 
-def _place(row: Row) -> tuple[object, ...]:
-    return (row.patient, row.columns["recording"], row.columns["region"], sorted(row.columns.items()))
+def place_of(row: Row) -> tuple[object, ...]:
+    return (row.patient, row.columns.get("recording", ""), row.columns["region"], sorted(row.columns.items()))
 
 
-def _with_origin(table: FeatureTable, each: SurveyedRow, index: int) -> FeatureTable:
-    row = each.row
-    origin = {"patient": row.patient, "recording": row.columns["recording"], "region": index, "label": each.label}
+def with_origin(table: FeatureTable, row: Row, label: str, index: int) -> FeatureTable:
+    origin = {"patient": row.patient, "recording": row.columns.get("recording", ""), "region": index, "label": label}
     return replace(table, keys={name: np.full(len(table), value) for name, value in origin.items()} | table.keys)
 
 

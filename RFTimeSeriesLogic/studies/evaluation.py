@@ -13,10 +13,13 @@ from RFTimeSeriesLogic.learning.levels import paired_difference
 from RFTimeSeriesLogic.pipeline.extraction import describes_regions
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
+from RFTimeSeriesLogic.pipeline.recipe_lesions import LesionsSection
 from RFTimeSeriesLogic.studies import breakdowns, checks
 from RFTimeSeriesLogic.studies.cautions import cautions
 from RFTimeSeriesLogic.studies.cohort import Cohort, read_cohort
 from RFTimeSeriesLogic.studies.cohort_features import cohort_features
+from RFTimeSeriesLogic.studies.false_findings import false_findings
+from RFTimeSeriesLogic.studies.grades import each_grade_against_the_rest, studied_rows
 from RFTimeSeriesLogic.studies.protocol import patient_values, require_enough_patients, side_of_split, with_validation
 from RFTimeSeriesLogic.studies.training import cohort_classes
 from RFTimeSeriesLogic.studies.trial import Trial, outside_trial, run_trial
@@ -31,12 +34,13 @@ class Evaluation:
     cohort: Cohort
     trial: Trial
     metrics: dict[str, Any]
+    rivals: Sequence[Trial] = ()
 
     def summary(self) -> str:
         """The AUCs and the cautions, a line each."""
         aucs = [
             "{} AUC {:.2f} (95% interval {:.2f} to {:.2f})".format(
-                name.capitalize(), auc, *self.metrics[f"{name}_auc_ci"]
+                self.trial.word_for(name).capitalize(), auc, *self.metrics[f"{name}_auc_ci"]
             )
             for name in self.trial.levels()
             if (auc := self.metrics[f"{name}_auc"]) is not None
@@ -71,6 +75,7 @@ def evaluate(
     chosen = model.recipe if model else with_validation(load_recipe(recipe), cohort.rows, scheme, seed)
     if permutations and chosen.validation.group != "patient":
         raise InputError("The permutation test shuffles patients, but this recipe splits the cells of one recording.")
+    cohort = studied_rows(cohort, chosen)
     listed = len(cohort.rows)
     if model is None:
         rivals = [_as_rival(load_recipe(each), chosen) for each in against]
@@ -84,10 +89,12 @@ def evaluate(
     metrics["acquisition_differences"] = checks.acquisition_differences(trial)
     metrics["permutation_test"] = checks.permutation_test(trial, permutations, progress) if permutations else None
     metrics["comparisons"] = [comparison(trial, other) for other in others]
+    metrics["false_findings"] = false_findings(cohort, trial, progress)
+    metrics["grades"] = each_grade_against_the_rest(trial, progress)
     metrics["cautions"] = cautions(trial, metrics)
     if len(cohort.rows) < listed:
         metrics["cautions"].append(f"Only the rows whose split is test were used: {len(cohort.rows)} of {listed}.")
-    return Evaluation(cohort, trial, metrics)
+    return Evaluation(cohort, trial, metrics, others)
 
 
 def cohort_trial(
@@ -97,7 +104,7 @@ def cohort_trial(
     positive: str | None = None,
     progress: Progress = silent,
 ) -> Trial:
-    return _trials(cohort, [recipe], frames, positive, progress)[0]
+    return _trials(studied_rows(cohort, recipe), [recipe], frames, positive, progress)[0]
 
 
 def _trials(
@@ -120,7 +127,10 @@ def _as_rival(rival: Recipe, chosen: Recipe) -> Recipe:
         raise InputError(
             f"{chosen.name} splits cells, so {rival.name} must have the same cells to be compared with it."
         )
-    return replace(rival, validation=replace(chosen.validation, tuning_folds=rival.validation.tuning_folds))
+    if rival.lesions not in (chosen.lesions, LesionsSection()):
+        raise InputError(f"{rival.name} studies other lesions than {chosen.name}, so the two cannot be compared.")
+    validation = replace(chosen.validation, tuning_folds=rival.validation.tuning_folds)
+    return replace(rival, validation=validation, lesions=LesionsSection(chosen.lesions.grade_groups))
 
 
 def trial_metrics(trial: Trial) -> dict[str, Any]:
@@ -158,7 +168,8 @@ def trial_metrics(trial: Trial) -> dict[str, Any]:
 def comparison(trial: Trial, other: Trial) -> dict[str, Any]:
     """The first trial's AUC less the other's, on the units that both gave an estimate."""
     ours, theirs = trial.features.table, other.features.table
-    same_cells = all(np.array_equal(ours[key], theirs[key]) for key in ("region", "x_mm", "z_mm"))
+    place = ("region", *trial.features.modality.place)
+    same_cells = all(np.array_equal(ours[key], theirs.keys.get(key, ())) for key in place)
     found: dict[str, Any] = {"recipe": other.recipe.name, "cell": None, "region": None}
     for (name, first), second in zip(trial.levels().items(), other.levels().values(), strict=True):
         if name == "region" or (name == "cell" and same_cells):

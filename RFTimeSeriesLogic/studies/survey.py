@@ -106,6 +106,7 @@ def survey_cohort(
     cohort: Cohort, recipe: Recipe, frames: slice | None, progress: Progress, model: Model | None
 ) -> Survey:
     """Raises one `InputError` for all that is wrong."""
+    cohort.require_columns(["recording"], f"The recipe {recipe.name} reads RF recordings")
     return _Surveyor(cohort, recipe, frames or slice(None), model).run(progress)
 
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress, silent
+from RFTimeSeriesLogic.core.records import require
 from RFTimeSeriesLogic.learning.validation import fit_predictor
 from RFTimeSeriesLogic.pipeline.model import Model, Training
 from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
 from RFTimeSeriesLogic.studies.cohort import Cohort, read_cohort
 from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures, cohort_features
+from RFTimeSeriesLogic.studies.grades import studied_rows
 from RFTimeSeriesLogic.studies.labels import two_classes
 from RFTimeSeriesLogic.studies.protocol import examples_of, require_trainable, resolved, side_of_split
 
@@ -32,12 +34,15 @@ def train_model(
     """
     cohort = cohort if isinstance(cohort, Cohort) else read_cohort(cohort)
     recipe = load_recipe(recipe)
-    cohort = side_of_split(cohort, recipe, testing=False)
+    cohort = studied_rows(side_of_split(cohort, recipe, testing=False), recipe)
     classes = cohort_classes(cohort, recipe, positive)
     return fit_model(cohort_features(cohort, recipe, frames, progress), recipe, classes)
 
 
 def cohort_classes(cohort: Cohort, recipe: Recipe, positive: str | None = None) -> tuple[str, str]:
+    if recipe.lesions.grade_groups:
+        require(not positive, "A recipe of grades names its positive class as grade_groups, under [lesions].")
+        return recipe.lesions.classes
     try:
         return two_classes([row.label for row in cohort.rows], recipe.takes_any_labels, positive)
     except InputError as error:

@@ -56,6 +56,10 @@ class Trial:
             return {"cell": self.cells}
         return {"cell": self.cells, "region": self.regions, "patient": group_level(self.regions)}
 
+    def word_for(self, level: str) -> str:
+        """On MRI, the level of cells counts voxels."""
+        return "voxel" if level == "cell" and self.features.table.unit == "voxel" else level
+
     def refitted(self, examples: Examples, recipe: Recipe, splits: Sequence[Split]) -> "Trial":
         """On other values or labels for the same rows."""
         predictors = fit_splits(examples, splits, recipe.learner)

@@ -41,7 +41,7 @@ def lesion_features(gland: Gland, regions: Sequence[np.ndarray]) -> list[Feature
 
 
 def _mosaics(gland: Gland, chosen: np.ndarray, intensity: np.ndarray) -> np.ndarray:
-    """(contrast, row, column): the lesion's slices one below another, parted by NaN so that no pair or run joins two."""
+    """(contrast, row, column): the lesion's slices one below another, parted by NaN so that no run joins two."""
     axis = gland.scan.t2.slice_axis
     at = gland.voxels[[axis, *np.delete(range(3), axis)]][:, chosen]
     at = at - at.min(1, keepdims=True)

@@ -40,6 +40,7 @@ def save_evaluation(
     at_risk = _own_files(folder) & {path.resolve() for path in (*evaluation.cohort.files(), *inputs)}
     with staged_folder(folder, at_risk) as staged:
         regions = {"region_number": np.arange(len(trial.features.regions)) + 1}
+        regions |= breakdowns.rival_columns(evaluation.rivals)
         regions = _beside(breakdowns.region_columns(trial), regions | save_region_maps(evaluation, staged, progress))
         write_columns(staged / "regions.csv", regions)
         write_columns(staged / "predictions.csv", breakdowns.cell_columns(trial))

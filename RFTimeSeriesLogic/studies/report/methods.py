@@ -99,11 +99,15 @@ def _data(trial: Trial, record: dict[str, Any]) -> list[str]:
     cells = f", which were tiled into {record['cells']:,} cells of {features.cell_in_words()}" * (unit == "cell")
     has_reference = any(region.row.columns.get("reference") for region in trial.features.regions)
     is_calibrated = has_reference and takes_reference(features.sets)
+    source = f"From {counted(record['frames'], 'frame')} of each recording{taken}"
+    if features.reads_mri:
+        source = "From T2, ADC and DWI, each divided by its median in the gland and read on the T2's grid"
     return [
-        f"We analysed {counted(recordings, 'RF time series recording')} from {counted(record['patients'], 'patient')}, "
+        f"We analysed {counted(recordings, trial.features.modality.noun)} "
+        f"from {counted(record['patients'], 'patient')}, "
         f"with {counted(len(labels), 'labelled region')} ({classes}){cells}.",
         *(["The study used simulated recordings, and says nothing about real tissue."] * record["simulated"]),
-        f"From {counted(record['frames'], 'frame')} of each recording{taken}, we computed "
+        f"{source}, we computed "
         f"{counted(len(features.columns), listed(features.sets) + ' feature')} for each {unit}{named}.",
         *(["Spectra along depth were calibrated against a reference recording."] * is_calibrated),
     ]
@@ -171,7 +175,7 @@ def _validation(trial: Trial, record: dict[str, Any]) -> list[str]:
             not trial.by_patient
         ),
         f"A {unit} was called {positive} from a likelihood of {rule.threshold:g}.": True,
-        f"A region was scored by the mean of its cells, and called {positive} when at least "
+        f"A region was scored by the mean of its {unit}s, and called {positive} when at least "
         f"{100 * rule.region_share:g}% of them were.": trial.by_patient and unit != "region",
         f"A patient was {positive} if any region was, and was scored by the most suspicious one.": trial.by_patient,
         f"{unit.capitalize()}s without valid features, or far outside the range of the training data, got no estimate; "

@@ -30,7 +30,8 @@ def provenance(evaluation: Evaluation, inputs: Iterable[Path] = ()) -> dict[str,
 def _input_hashes(evaluation: Evaluation, inputs: Iterable[Path]) -> dict[str, Any]:
     """SHA-256 throughout. The table's is of its sorted rows; a recording's is of the file with its samples."""
     cohort, regions = evaluation.cohort, evaluation.trial.features.regions
-    texts = {row.columns["recording"] for row in cohort.rows}
+    column = evaluation.trial.features.modality.column
+    texts = {row.columns[column] for row in cohort.rows}
     recordings = {cohort.folder / name for text in texts for name in (text, text.rpartition("#")[0])}
     hashed_apart = {path.resolve() for path in (cohort.path, *recordings)}
     named = {path.resolve() for path in (*cohort.files(), *inputs, cohort.acquisition) if path and path.is_file()}
@@ -41,7 +42,7 @@ def _input_hashes(evaluation: Evaluation, inputs: Iterable[Path]) -> dict[str, A
 
     lists = {
         "recordings": {
-            (shown((folder / region.row.columns["recording"]).resolve()), region.content_hash) for region in regions
+            (shown((folder / region.row.columns[column]).resolve()), region.content_hash) for region in regions
         },
         "files": {(shown(path), _file_hash(path)) for path in named - hashed_apart},
     }

@@ -1,64 +1,99 @@
-"""Each region's held-out map, as a volume and as a small picture over its B-mode."""
+"""Each region's held-out map, as a volume and as a small picture over its B-mode or T2."""
 
 from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS
-from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress
+from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.core.threads import each_in_threads
-from RFTimeSeriesLogic.formats.volumes import write_volume
+from RFTimeSeriesLogic.formats.volumes import write_volume, write_voxels
 from RFTimeSeriesLogic.mapping.likelihood import SIMULATED_MAP
+from RFTimeSeriesLogic.mapping.mri_pictures import fullest_slice, slice_picture
 from RFTimeSeriesLogic.mapping.thumbnails import thumbnail
 from RFTimeSeriesLogic.studies.breakdowns import cell_likelihood
+from RFTimeSeriesLogic.studies.cohort import Row
 from RFTimeSeriesLogic.studies.evaluation import Evaluation
+from RFTimeSeriesLogic.studies.modality import MRI, RF, Modality
+from RFTimeSeriesLogic.studies.mri_cohort import SCAN_COLUMNS, gland_of, shape_of
 
 _SIDE_PX = 160
 _CHOOSES_THE_RECORDING = ("recording", "pose", "first_frame", *ACQUISITION_KEYS)
 
 
+class _Map(NamedTuple):
+    row: Row
+    table: FeatureTable
+    likelihood: np.ndarray
+    stem: Path
+
+
 def save_region_maps(evaluation: Evaluation, folder: Path, progress: Progress) -> dict[str, list[str]]:
     """Write `maps/`, and give each region's two files as columns; empty for a region that was not held out."""
-    cohort, trial = evaluation.cohort, evaluation.trial
+    trial = evaluation.trial
     table, regions, likelihood = trial.features.table, trial.features.regions, cell_likelihood(trial)
     cautions = {
         SIMULATED_MAP: evaluation.metrics["simulated"],
         "It shows separation within one recording only.": not trial.by_patient,
     }
     said = " ".join(text for text, applies in cautions.items() if applies)
-    stems, by_recording = {}, defaultdict(list)
+    notes, on_mri = {"Cautions": said} if said else {}, trial.recipe.features.reads_mri
+    save_maps, chooses = (_save_on_mri, SCAN_COLUMNS) if on_mri else (_save_in_plane, _CHOOSES_THE_RECORDING)
+    stems, by_image = {}, defaultdict(list)
     for index in np.unique(table["region"][trial.results.tested.any(0)]).tolist():
         stems[index] = f"maps/region-{index + 1:04d}"
-        by_recording[tuple(map(regions[index].row.columns.get, _CHOOSES_THE_RECORDING))].append(index)
+        by_image[tuple(map(regions[index].row.columns.get, chooses))].append(index)
     (folder / "maps").mkdir()
 
     def save(indices: list[int]) -> None:
-        recording = cohort.recording(regions[indices[0]].row)
-        for index in indices:
-            region = cohort.region(regions[index].row, recording)
-            cells = trial.recipe.features.tile(region, recording.geometry)
-            own = table["region"] == index
-            if table.unit == "cell" and not _same_places(cells, table["x_mm"][own], table["z_mm"][own]):
-                raise InputError(f"{recording.source} or its region changed during the study. Run the study again.")
-            values = np.broadcast_to(likelihood[own], len(cells))
-            # A region's single score tints its picture, but is no map.
-            if table.unit == "cell":
-                image = cells.image(values.astype(np.float32), np.nan)
-                write_volume(folder / f"{stems[index]}.nrrd", image, recording.pose, {"Cautions": said} if said else {})
-            picture = thumbnail(recording, region, cells, values, side_px=_SIDE_PX, close_up=True)
-            picture.save(folder / f"{stems[index]}.png", compress_level=3)
+        owns = {index: table["region"] == index for index in indices}
+        maps = [_Map(regions[at].row, table.rows(own), likelihood[own], folder / stems[at]) for at, own in owns.items()]
+        save_maps(evaluation, maps, notes)
 
-    for _ in progress(each_in_threads(save, list(by_recording.values())), len(by_recording), "Maps"):
+    for _ in progress(each_in_threads(save, list(by_image.values())), len(by_image), "Maps"):
         pass
     return {
         name: [f"{stems[index]}.{suffix}" if index in stems else "" for index in range(len(regions))]
         for name, suffix in {"likelihood_map": "nrrd", "picture": "png"}.items()
-        if table.unit == "cell" or suffix == "png"
+        if table.unit != "region" or suffix == "png"
     }
 
 
-def _same_places(cells: Cells, x_mm: np.ndarray, z_mm: np.ndarray) -> bool:
-    return len(cells) == len(x_mm) and np.allclose(cells.centres, np.column_stack([x_mm, z_mm]))
+def _save_in_plane(evaluation: Evaluation, maps: list[_Map], notes: dict[str, str]) -> None:
+    recording = evaluation.cohort.recording(maps[0].row)
+    for row, table, likelihood, stem in maps:
+        region = evaluation.cohort.region(row, recording)
+        cells = evaluation.trial.recipe.features.tile(region, recording.geometry)
+        # A region's single score tints its picture, but is no map.
+        if table.unit == "cell":
+            _require_same_places(cells.centres, table, RF, recording.source)
+            image = cells.image(likelihood.astype(np.float32), np.nan)
+            write_volume(stem.with_suffix(".nrrd"), image, recording.pose, notes)
+        values = np.broadcast_to(likelihood, len(cells))
+        picture = thumbnail(recording, region, cells, values, side_px=_SIDE_PX, close_up=True)
+        picture.save(stem.with_suffix(".png"), compress_level=3)
+
+
+def _save_on_mri(evaluation: Evaluation, maps: list[_Map], notes: dict[str, str]) -> None:
+    from PIL import Image
+
+    gland = gland_of(evaluation.cohort, maps[0].row)
+    for row, table, likelihood, stem in maps:
+        chosen = gland.region(shape_of(evaluation.cohort, row))
+        if table.unit == "voxel":
+            _require_same_places(gland.points[chosen], table, MRI, gland.scan.source)
+            volume = gland.in_box(likelihood.astype(np.float32), np.nan, chosen)
+            write_voxels(stem.with_suffix(".nrrd"), volume.values, volume.lps_from_voxel, notes)
+        values = np.broadcast_to(likelihood, len(chosen))
+        picture = slice_picture(gland, chosen, values, fullest_slice(gland, chosen), _SIDE_PX)
+        Image.fromarray(picture).save(stem.with_suffix(".png"), compress_level=3)
+
+
+def _require_same_places(places_mm: np.ndarray, table: FeatureTable, modality: Modality, source: str) -> None:
+    studied = np.column_stack([table[key] for key in modality.place])
+    if places_mm.shape != studied.shape or not np.allclose(places_mm, studied, atol=1e-3):
+        raise InputError(f"{source} or its region changed during the study. Run the study again.")

@@ -35,7 +35,11 @@ def roc(trial: Trial, metrics: dict[str, Any]) -> Drawing | None:
             axes.plot([0, *rates], [0, *curve["sensitivity"]], color=NEGATIVE, linewidth=1.8)
             axes.plot(1 - metrics[f"{name}_specificity"], metrics[f"{name}_sensitivity"], "o", color=INK, mec="white")
             auc = f"{decimal(metrics[f'{name}_auc'])} ({interval(metrics[f'{name}_auc_ci'])})"
-            axes.set(title=f"{name.capitalize()}s", xlabel="1 \N{MINUS SIGN} specificity", ylabel="Sensitivity")
+            axes.set(
+                title=f"{trial.word_for(name).capitalize()}s",
+                xlabel="1 \N{MINUS SIGN} specificity",
+                ylabel="Sensitivity",
+            )
             axes.text(1, 0.03, f"AUC {auc}", ha="right")
         caption = (
             f"ROC curves of the held-out scores. The band holds 95% of resamples of "
@@ -57,7 +61,7 @@ def calibration(trial: Trial, metrics: dict[str, Any]) -> Drawing | None:
             )
             axes.vlines(said, *ends.T, color=NEGATIVE, linewidth=1, alpha=0.6)
             axes.scatter(said, observed, 8 + 140 * weight, NEGATIVE, zorder=3, clip_on=False, in_layout=False)
-            title = f"{name.capitalize()}s: Brier score {decimal(metrics[f'{name}_brier'])}"
+            title = f"{trial.word_for(name).capitalize()}s: Brier score {decimal(metrics[f'{name}_brier'])}"
             axes.set(title=title, xlabel="Likelihood given", ylabel=f"Share {short(trial.classes[1])}")
         caption = (
             "Calibration, with 95% intervals. Points on the dashed line mean that a likelihood can be read at face "
@@ -92,7 +96,8 @@ def region_bars(trial: Trial, metrics: dict[str, Any]) -> Drawing | None:
             axes.plot(places, involvement[own], "D", color=INK, markersize=4 if most <= _MOST_NAMED_BARS else 1)
             axes.axhline(100 * (rule.region_share if by_cell else rule.threshold), **GUIDE)
             axes.set(title=f"Labelled {short(name)} ({len(own):,})", xlim=(-0.6, most - 0.4), ylim=(-3, 104))
-            axes.set_ylabel(f"Cells called\n{positive} (%)" if by_cell else f"Likelihood of\n{positive} (%)")
+            unit = trial.features.table.unit.capitalize()
+            axes.set_ylabel(f"{unit}s called\n{positive} (%)" if by_cell else f"Likelihood of\n{positive} (%)")
         notes = {
             "A bar for each held-out region, with its number in regions.csv.": most <= _MOST_NAMED_BARS,
             "A bar for each held-out region; regions.csv names them.": most > _MOST_NAMED_BARS,

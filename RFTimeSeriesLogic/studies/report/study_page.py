@@ -65,6 +65,7 @@ def study_page(
         in_words=methods.in_words,
         is_stated=methods.is_stated,
         counted=methods.counted,
+        listed=methods.listed,
     )
 
 
@@ -72,7 +73,7 @@ def _level(trial: Trial, record: dict[str, Any], name: str) -> dict[str, Any]:
     level = trial.levels()[name]
     figures = {key.removeprefix(f"{name}_"): value for key, value in record.items() if key.startswith(f"{name}_")}
     sizes = [len(np.unique(level.unit[own])) for own in (~level.positive, level.positive)]
-    return figures | {"name": name, "sizes": sizes}
+    return figures | {"name": name, "word": trial.word_for(name), "sizes": sizes}
 
 
 def _gallery(rows: list[dict[str, Any]], folder: Path) -> list[dict[str, Any]]:

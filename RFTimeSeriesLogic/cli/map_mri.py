@@ -1,0 +1,46 @@
+"""Map a model's likelihood over the gland on MRI, or score a lesion."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+_FILES = {
+    "t2": "the T2-weighted volume: NRRD, NIfTI or MetaImage",
+    "adc": "the ADC map, in any unit",
+    "dwi": "the diffusion-weighted volume, at the b-value that the model was trained on",
+    "gland": "the prostate's label map, or FILE#NAME for a segment",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    for name, meaning in _FILES.items():
+        parser.add_argument(f"--{name}", required=True, metavar="FILE", help=meaning)
+    parser.add_argument("--model", type=Path, required=True, metavar="MODEL.rfmodel")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--region", metavar="FILE", help="a segment, needle or box on the MRI (default: the gland)")
+    parser.add_argument("--target", metavar="FILE", help="the point on which a needle's stretch is centred")
+    parser.add_argument("--zone", metavar="FILE", help="the peripheral zone, for a model of one zone")
+
+
+def run(arguments: Namespace) -> None:
+    from RFTimeSeriesLogic.core.records import require
+    from RFTimeSeriesLogic.formats.mri import read_mri, read_mri_region
+    from RFTimeSeriesLogic.formats.parts import split_part
+    from RFTimeSeriesLogic.mapping.mri import map_mri
+    from RFTimeSeriesLogic.mapping.mri_export import save_mri_map
+    from RFTimeSeriesLogic.pipeline.model_file import load_model
+
+    require(arguments.region or not arguments.target, "A target lies along a needle. Give that as --region.")
+    model = load_model(arguments.model)
+    scan = read_mri(arguments.t2, arguments.adc, arguments.dwi, arguments.gland, arguments.zone)
+    result = map_mri(scan, model, read_mri_region(arguments.region, arguments.target) if arguments.region else None)
+    named = (getattr(arguments, name) for name in (*_FILES, "region", "target", "zone", "model"))
+    save_mri_map(result, arguments.out, [split_part(text)[0] for text in named if text])
+    summary = result.summary()
+    print(f"Wrote {arguments.out / 'overlay.png'} and the files beside it")
+    print("{voxels} voxels ({volume_ml:.1f} mL), {voxels_without_estimate} without an estimate".format_map(summary))
+    if summary["percent_positive"] is not None:
+        print(f"Of those with one, {summary['percent_positive']:.0f}% are {summary['positive_class']}")
+    if arguments.region and summary["mean_likelihood"] is not None:
+        print(f"Likelihood of {summary['positive_class']}: {summary['mean_likelihood']:.2f}")
+    for caution in summary["cautions"]:
+        print(caution)

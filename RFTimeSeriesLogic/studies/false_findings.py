@@ -1,0 +1,70 @@
+"""What held-out MRI models mark in the rest of the gland: false lesions and false voxels."""
+
+from typing import Any
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.gland import Gland
+from RFTimeSeriesLogic.core.placement import VoxelShape
+from RFTimeSeriesLogic.core.progress import Progress
+from RFTimeSeriesLogic.pipeline.mri import mri_features
+from RFTimeSeriesLogic.studies.cohort import Cohort
+from RFTimeSeriesLogic.studies.mri_cohort import gland_of, rows_by_scan, shape_of
+from RFTimeSeriesLogic.studies.trial import Trial
+
+LEAST_LESION_ML = 0.2
+
+
+def false_findings(cohort: Cohort, trial: Trial, progress: Progress) -> dict[str, Any] | None:
+    """Over whole glands, by the first repeat's models. None unless every cancer is outlined, which a core is not."""
+    if trial.features.table.unit != "voxel" or trial.recipe.lesions.grade_groups or trial.recipe.lesions.zone:
+        return None
+    regions, scans = trial.features.regions, []
+    index = {region.row.number: at for at, region in enumerate(regions)}
+    groups = rows_by_scan(region.row for region in regions)
+    for rows in progress(groups, len(groups), "Whole glands"):
+        shapes = [shape_of(cohort, row) for row in rows if regions[index[row.number]].label == trial.classes[1]]
+        if not all(isinstance(shape, VoxelShape) for shape in shapes):
+            return None
+        split = trial.results.split[0, np.searchsorted(trial.examples.region, index[rows[0].number])]
+        if split < 0 or not trial.predictors[split].is_informative:
+            continue
+        gland = gland_of(cohort, rows[0])
+        (table,) = mri_features(gland, trial.recipe, [np.arange(len(gland))])
+        _, likelihood, familiar = trial.predictors[split].predict(table.matrix(trial.recipe.features.columns))
+        called = familiar & (likelihood >= trial.recipe.classifier.threshold)
+        found = count_findings(gland, called, familiar, [gland.within(shape) for shape in shapes])
+        scans.append({"patient": rows[0].patient, **found})
+    if not scans:
+        return None
+    total = {key: sum(scan[key] for scan in scans) for key in scans[0] if key != "patient"}
+    return {
+        "least_lesion_ml": LEAST_LESION_ML,
+        **total,
+        "false_lesions_per_scan": total["false_lesions"] / len(scans),
+        "false_voxel_share": total["false_voxels"] / total["other_voxels"] if total["other_voxels"] else None,
+        "scans": scans,
+    }
+
+
+def count_findings(
+    gland: Gland, called: np.ndarray, estimated: np.ndarray, lesions: list[np.ndarray]
+) -> dict[str, int]:
+    """A finding is enough called voxels that touch, even at a corner. It is false if it meets no lesion."""
+    from scipy.ndimage import label
+
+    parts = label(gland.in_box(called, False).values, np.ones((3, 3, 3)))[0][
+        tuple(gland.voxels - gland.corner[:, None])
+    ]
+    is_finding = np.bincount(parts) * gland.box.voxel_ml >= LEAST_LESION_ML
+    is_finding[0] = False
+    in_lesion = np.zeros(len(gland), bool)
+    for chosen in lesions:
+        in_lesion[chosen] = True
+    return {
+        "lesions": len(lesions),
+        "lesions_found": sum(bool(is_finding[parts[chosen]].any()) for chosen in lesions),
+        "false_lesions": int((is_finding & (np.bincount(parts, in_lesion) == 0)).sum()),
+        "false_voxels": int((called & ~in_lesion).sum()),
+        "other_voxels": int((estimated & ~in_lesion).sum()),
+    }

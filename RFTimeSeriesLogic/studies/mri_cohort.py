@@ -1,0 +1,128 @@
+"""The MRI of a cohort's rows as one feature table, made one scan at a time."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.gland import Gland
+from RFTimeSeriesLogic.core.mri import CONTRASTS
+from RFTimeSeriesLogic.core.placement import NeedleShape, Shape
+from RFTimeSeriesLogic.core.progress import Progress
+from RFTimeSeriesLogic.core.table import FeatureTable
+from RFTimeSeriesLogic.formats.mri import read_mri, read_mri_region
+from RFTimeSeriesLogic.pipeline.model import Model
+from RFTimeSeriesLogic.pipeline.mri import admit_scan, mri_features, pixel_ranges
+from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.studies.cohort import Cohort, Row
+from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures, RegionRecord, place_of, with_origin
+from RFTimeSeriesLogic.studies.labels import canonical_label, require_known_label
+from RFTimeSeriesLogic.studies.modality import MRI
+from RFTimeSeriesLogic.studies.survey import Problems
+
+SCAN_COLUMNS = (*CONTRASTS, "gland")
+
+
+@dataclass(frozen=True, eq=False)
+class _Found:
+    record: RegionRecord
+    table: FeatureTable
+    marks: tuple[str, ...]
+    voxels: str
+    simulated: bool
+
+
+def rows_by_scan(rows: Iterable[Row]) -> list[list[Row]]:
+    groups: dict[tuple[str, ...], list[Row]] = {}
+    for row in rows:
+        groups.setdefault(tuple(row.columns.get(name, "") for name in (*SCAN_COLUMNS, "zone")), []).append(row)
+    return list(groups.values())
+
+
+def gland_of(cohort: Cohort, row: Row) -> Gland:
+    t2, adc, dwi, gland = (cohort.folder / row.columns[name] for name in SCAN_COLUMNS)
+    zone = cohort.folder / row.columns["zone"] if row.columns.get("zone") else None
+    return Gland.of(read_mri(t2, adc, dwi, gland, zone))
+
+
+def shape_of(cohort: Cohort, row: Row) -> Shape:
+    if row.columns.get("recording") and not row.columns.get("transform"):
+        raise InputError(
+            "it has a recording but no transform, so its region lies in the ultrasound space and not on the MRI. "
+            "Mark it on the MRI, and give the fusion as transform."
+        )
+    shape = read_mri_region(row.columns["region"], row.columns.get("target") or None, cohort.folder)
+    sizes = {key: mm for key in ("length_mm", "width_mm") if (mm := row.amount(f"needle_{key}")) is not None}
+    if sizes and not (isinstance(shape, NeedleShape) and min(sizes.values()) > 0):
+        raise InputError("only a needle takes a needle's length and width, and they must be above 0.")
+    return replace(shape, **sizes) if sizes else shape  # type: ignore[type-var]
+
+
+def mri_cohort_features(cohort: Cohort, recipe: Recipe, progress: Progress, model: Model | None) -> CohortFeatures:
+    cohort.require_columns(SCAN_COLUMNS, f"The recipe {recipe.name} reads MRI")
+    problems, groups, found = Problems(cohort), rows_by_scan(cohort.rows), []
+    for rows in progress(groups, len(groups), "Features"):
+        with problems.of(*rows):
+            found += _of_scan(cohort, rows, recipe, model, problems)
+    for row, problem in _repeats(found):
+        problems.add(row, problem)
+    problems.require_none()
+    found.sort(key=lambda each: place_of(each.record.row))
+    tables = [with_origin(each.table, each.record.row, each.record.label, at) for at, each in enumerate(found)]
+    return CohortFeatures(
+        FeatureTable.stacked(tables),
+        tuple(each.record for each in found),
+        frames=1,
+        conditions=pixel_ranges([each.record.settings for each in found]),
+        fingerprints=tuple(sorted({mark for each in found for mark in each.marks})),
+        simulated=any(each.simulated for each in found),
+        modality=MRI,
+    )
+
+
+def _of_scan(cohort: Cohort, rows: list[Row], recipe: Recipe, model: Model | None, problems: Problems) -> list[_Found]:
+    gland = gland_of(cohort, rows[0])
+    scan, regions = gland.scan, {}
+    if model is not None:
+        admit_scan(model, scan)
+        if model.has_seen_frames(scan.marks):
+            raise InputError(f"the model was trained on {scan.source}, so it is no test. Remove the row.")
+    for at, row in enumerate(rows):
+        with problems.of(row):
+            require_known_label(row.label, recipe.takes_any_labels, model.training.classes if model else None)
+            regions[at] = gland.region(shape_of(cohort, row))
+    with (cohort.folder / rows[0].columns["t2"]).open("rb") as stream:
+        content_hash = hashlib.file_digest(stream, "sha256").hexdigest()
+    found = []
+    for (at, chosen), table in zip(regions.items(), mri_features(gland, recipe, list(regions.values())), strict=True):
+        row = rows[at]
+        label = canonical_label(row.label, recipe.takes_any_labels)
+        record = RegionRecord(row, label, scan.pixel_sizes_mm, content_hash, gland.zone_of(chosen))
+        voxels = hashlib.sha256(gland.voxels.take(chosen, 1).tobytes()).hexdigest()
+        simulated = scan.simulated or row.columns.get("simulated", "").casefold() in ("yes", "true", "1")
+        found.append(_Found(record, _located(table, gland, chosen), scan.marks, voxels, simulated))
+    return found
+
+
+def _located(table: FeatureTable, gland: Gland, chosen: np.ndarray) -> FeatureTable:
+    points = gland.points[chosen] if table.unit == "voxel" else gland.points[chosen].mean(0, keepdims=True)
+    both = np.round(np.column_stack([points, points - gland.points.mean(0)]).T, 4) + 0.0
+    return replace(table, keys=dict(zip((*MRI.place, *MRI.confounders["position"]), both, strict=True)))
+
+
+def _repeats(found: Sequence[_Found]) -> Iterator[tuple[Row, str]]:
+    """By content, so that a copy under another name is found too."""
+    owners: dict[str, Row] = {}
+    regions: dict[tuple[str, str], Row] = {}
+    for each in found:
+        row = each.record.row
+        holders = [owners.setdefault(mark, row) for mark in each.marks]
+        if other := next((holder for holder in holders if holder.patient != row.patient), None):
+            yield (
+                row,
+                f"row {other.number} has one of its volumes under patient {other.patient}. A scan has one patient.",
+            )
+        elif (other := regions.setdefault((each.marks[0], each.voxels), row)) is not row:
+            yield row, f"row {other.number} has the same region of the same MRI, which would count twice. Remove one."
