@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from RFTimeSeriesLogic.core.pose import LPS_RAS_FLIP
 from RFTimeSeriesLogic.formats.output import staged_file
 
 # Successive hues this far apart stay distinct.
@@ -19,7 +20,14 @@ def write_segmentation(
     import SimpleITK as sitk
 
     layers: list[np.ndarray] = []
-    fields = {"Segmentation_MasterRepresentation": "Binary labelmap", **notes}
+    extent = [str(end) for size in next(iter(segments.values())).shape[::-1] for end in (0, size - 1)]
+    geometry = ";".join([*map(repr, (LPS_RAS_FLIP @ lps_from_voxel).ravel().tolist()), *extent])
+    fields = {
+        "Segmentation_MasterRepresentation": "Binary labelmap",
+        "Segmentation_ReferenceImageExtentOffset": "0 0 0",
+        "Segmentation_ConversionParameters": f"Reference image geometry|{geometry};|&",
+        **notes,
+    }
     for number, (name, inside) in enumerate(segments.items()):
         free = next((index for index, layer in enumerate(layers) if not layer[inside].any()), len(layers))
         if free == len(layers):
@@ -31,7 +39,7 @@ def write_segmentation(
             "Layer": str(free),
             "LabelValue": str(number + 1),
             "Color": " ".join(f"{part:.3f}" for part in colorsys.hsv_to_rgb((0.3 + number * _HUE_STEP) % 1, 0.6, 0.9)),
-            "Extent": " ".join(f"0 {size - 1}" for size in inside.shape[::-1]),
+            "Extent": " ".join(extent),
         }
         fields |= {f"Segment{number}_{key}": value for key, value in described.items()}
     image = sitk.GetImageFromArray(np.stack(layers, -1) if len(layers) > 1 else layers[0])

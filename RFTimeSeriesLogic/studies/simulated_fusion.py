@@ -8,6 +8,7 @@ from typing import Any
 from RFTimeSeriesLogic.core.progress import Progress, silent
 from RFTimeSeriesLogic.formats.markups import write_line, write_points
 from RFTimeSeriesLogic.formats.output import staged_folder
+from RFTimeSeriesLogic.formats.plus_writing import write_tracked_sequence
 from RFTimeSeriesLogic.formats.recordings import write_capture
 from RFTimeSeriesLogic.formats.segmentations import write_segmentation
 from RFTimeSeriesLogic.formats.volumes import write_voxels
@@ -20,6 +21,11 @@ from RFTimeSeriesLogic.studies.simulated_mri import MRI_COHORT_TABLE, SEGMENTATI
 
 # Both go through a lesion, so that how dark a core is says nothing of its label.
 _COHORT_CORES = 2
+_RECORDINGS = (
+    ("core1.seq.nrrd", write_capture),
+    ("core2.seq.nrrd", write_capture),
+    ("core3.igs.mha", write_tracked_sequence),
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,7 @@ class FusedFiles:
     transform: The true fusion, from a TRUS point to its MRI point.
     targets: A point for each core, labelled `Target 1` and so on. They and the `needles` are drawn on the MRI.
     cores: The table of the cores' ends and pathology.
-    recordings: One for each core, with its pose in the TRUS.
+    recordings: One for each core, with its pose in the TRUS. The third is tracked PLUS frames.
     """
 
     t2: Path
@@ -45,7 +51,6 @@ class FusedFiles:
 
     @classmethod
     def within(cls, folder: Path, cores: int = 3) -> "FusedFiles":
-        numbers = range(1, cores + 1)
         return cls(
             t2=folder / "t2.nrrd",
             adc=folder / "adc.nrrd",
@@ -56,8 +61,8 @@ class FusedFiles:
             transform=folder / "true-fusion.h5",
             targets=folder / "targets.mrk.json",
             cores=folder / "cores.csv",
-            needles=tuple(folder / f"core{number}.mrk.json" for number in numbers),
-            recordings=tuple(folder / f"core{number}.seq.nrrd" for number in numbers),
+            needles=tuple(folder / f"core{number}.mrk.json" for number in range(1, cores + 1)),
+            recordings=tuple(folder / name for name, _ in _RECORDINGS[:cores]),
         )
 
 
@@ -102,9 +107,9 @@ def _write(case: FusedCase, folder: Path, patient: str) -> None:
     sitk.WriteTransform(case.deformation.as_itk(), str(files.transform))
     write_points(files.targets, {_target_label(index): core.target for index, core in enumerate(case.cores)})
     write_rows(files.cores, [_pathology_row(patient, core) for core in case.cores])
-    for core, needle, recording in zip(case.cores, files.needles, files.recordings, strict=True):
+    for core, needle, (name, write) in zip(case.cores, files.needles, _RECORDINGS, strict=False):
         write_line(needle, core.mri_ends)
-        write_capture(core.capture, recording)
+        write(core.capture, folder / name)
 
 
 def _target_label(index: int) -> str:
