@@ -80,14 +80,14 @@ class NeedleShape:
 
     def place(self, pose: Pose, warp: Warp = NO_WARP) -> Placement:
         start, end = self.ends
-        if self.target is not None:
-            target_in_plane(warp.to_ultrasound(self.target[None])[0], pose)
         along = (end - start) / max(float(np.linalg.norm(end - start)), 1e-12)
         centre = (start + end) / 2 if self.target is None else start + along * ((self.target - start) @ along)
         # A warp bends the path, so fit a line to the stretch that is tiled and not to the far ends.
         steps = np.linspace(-0.5, 0.5, 21) * self.length_mm
         path = pose.plane_from_lps(warp.to_ultrasound(centre + steps[:, None] * along))
         distance = _checked_distance("needle", float(np.abs(path[:, 2]).max()))
+        if self.target is not None:
+            target_in_plane(warp.to_ultrasound(self.target[None])[0], pose)
         heading, middle = np.polyfit(steps, path[:, :2], 1)
         first, last = (tuple(map(float, middle + step * heading)) for step in steps[[0, -1]])
         needle = Needle((first[0], first[1]), (last[0], last[1]), None, self.length_mm, self.width_mm)

@@ -9,14 +9,12 @@ from typing import Any
 
 from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS, READING_KEYS
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.core.placement import NO_WARP
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.regions import Region, with_needle_size, within
+from RFTimeSeriesLogic.core.regions import Region
 from RFTimeSeriesLogic.formats.reading import naming
 from RFTimeSeriesLogic.formats.recordings import read_recording
-from RFTimeSeriesLogic.formats.region_files import read_region
 from RFTimeSeriesLogic.formats.tables import read_rows
-from RFTimeSeriesLogic.formats.warps import read_warp
+from RFTimeSeriesLogic.pipeline.aims import read_aim
 from RFTimeSeriesLogic.studies import cohort_columns, ready_cohorts
 from RFTimeSeriesLogic.studies.cohort_columns import KNOWN_COLUMNS, PATH_COLUMNS, REQUIRED_COLUMNS, SHEET
 
@@ -112,13 +110,9 @@ class Cohort:
         return Row(row.number, settings | {"recording": row.columns["reference"]})
 
     def region(self, row: Row, recording: Recording) -> Region:
-        target = row.columns.get("target") or None
-        warp = read_warp(self.folder / row.columns["transform"]) if row.columns.get("transform") else NO_WARP
-        region = read_region(row.columns["region"], recording, target, self.folder, warp).region
-        region = with_needle_size(region, row.amount("needle_length_mm"), row.amount("needle_width_mm"))
-        if gland := row.columns.get("gland"):
-            return within(region, read_region(gland, recording, base=self.folder, warp=warp).region)
-        return region
+        files = {name: row.columns.get(name) or None for name in ("region", "target", "transform", "gland")}
+        sizes = {name: row.amount(name) for name in ("needle_length_mm", "needle_width_mm")}
+        return read_aim(recording, **files, **sizes, base=self.folder).region  # type: ignore[arg-type]
 
     def require_no_problems(self, problems: Iterable[tuple[Row, object]]) -> None:
         """Report every bad row at once, so that the table is mended in one sitting."""

@@ -253,4 +253,4 @@ def test_an_empty_file_is_called_empty(tmp_path):
 def test_a_needles_size_without_a_needle_is_refused(tmp_path, capsys):
     write_capture(Recording.from_array(RF, **STATED).capture, path := tmp_path / "a.npy")
     assert main(["features", str(path), "--out", str(tmp_path / "a.csv"), "--needle-width-mm", "3"]) == 2
-    assert "Give the needle with --region" in capsys.readouterr().err
+    assert "Give the needle as the region" in capsys.readouterr().err
