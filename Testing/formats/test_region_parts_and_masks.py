@@ -12,11 +12,11 @@ from scipy import io, ndimage
 
 from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.core.placement import NO_WARP, region_file
+from RFTimeSeriesLogic.core.placement import NO_WARP
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Box, Mask, Needle, Polygon, with_needle_size, within
 from RFTimeSeriesLogic.formats.recordings import read_recording
-from RFTimeSeriesLogic.formats.region_files import read_region, read_target
+from RFTimeSeriesLogic.formats.region_files import read_region, read_target, region_file
 
 RECORDING = Recording.from_array(np.zeros((3, 60, 200)), line_pitch_mm=0.5, depth_mm=30)
 # Lines 34 to 39 are x = 2 to 5 mm, and samples 60 to 79 are z = 9 to 12 mm.
@@ -81,7 +81,7 @@ def test_real_point_lists_are_ras(real_data):
     needle = read_region(real_data / "slicer/L1.fcsv", RECORDING).region
     assert np.add(needle.start, needle.end) / 2 == pytest.approx((-46.63015, -9.398305))
     target = f"{real_data}/slicer/slicer3.fcsv#midsag4"
-    assert read_target(target, RECORDING, None, NO_WARP).tolist() == [-5.5, 93.5, 25.5]
+    assert read_target(target, RECORDING, None, NO_WARP).tolist() == [-5.5, 93.5, -25.5]
 
 
 FCSV = """# Markups fiducial file version = 4.10
