@@ -118,7 +118,7 @@ def _strip_points(needle: NeedleShape) -> np.ndarray:
     along = (end - start) / length
     centre = (start + end) / 2 if needle.target is None else start + along * ((needle.target - start) @ along)
     sizes = (needle.length_mm, needle.width_mm, needle.width_mm)
-    counts = np.clip(np.ceil(np.divide(sizes, _NEEDLE_STEP_MM)), 1, (1000, 40, 40)).astype(int)
-    unit = (np.indices(counts).reshape(3, -1).T + 0.5) / counts - 0.5
+    steps = 2 * np.clip(np.ceil(np.divide(sizes, 2 * _NEEDLE_STEP_MM)), 1, (500, 20, 20)).astype(int)
+    unit = np.indices(steps + 1).reshape(3, -1).T / steps - 0.5
     axes = np.vstack([along, np.linalg.svd(along[None])[2][1:]])
     return np.asarray(centre + (unit[np.hypot(unit[:, 1], unit[:, 2]) <= 0.5] * sizes) @ axes)

@@ -72,6 +72,9 @@ class MriMap:
             "In-sample: the model was trained on this scan, so the map flatters it.": self.in_sample,
             "The model did no better than chance in training, so no voxel is labelled.": not self.model.is_informative,
             "Unproven: in training, the model's result could have been chance.": self.model.is_unproven,
+            "The model learned from marked regions only, so in other tissue it may mark false lesions.": (
+                len(self.chosen) == len(self.gland) and not self.model.training.whole_glands
+            ),
             "This model scores a lesion as a whole, so there is no map.": self.is_one_score,
             f"{blank:.0%} of the voxels have no estimate. If they are unlike training, doubt the rest too.": (
                 blank > _MANY_WITHOUT_ESTIMATE

@@ -17,7 +17,9 @@ _STRIPE_PX = 8
 _SIDES = ("RL", "AP", "IS")
 
 
-def slice_picture(gland: Gland, chosen: np.ndarray, values: np.ndarray | None, index: int, side_px: int) -> np.ndarray:
+def slice_picture(
+    gland: Gland, chosen: np.ndarray, values: np.ndarray | None, index: int, side_px: int, outlined: bool = True
+) -> np.ndarray:
     """(side, side, 3) uint8 of a T2 slice round the gland. Chosen voxels are outlined, and hatched where NaN."""
     from matplotlib import colormaps
     from matplotlib.colors import to_rgb
@@ -38,7 +40,8 @@ def slice_picture(gland: Gland, chosen: np.ndarray, values: np.ndarray | None, i
         own = shown >= 0
         picture[own] += OPACITY * (colormaps[COLOUR_SCALE](shown[own])[:, :3] - picture[own])
         picture[np.isnan(shown)] = np.where(pixels.sum(0) % _STRIPE_PX < 2, 1, 0.35)[np.isnan(shown), None]
-    picture[binary_dilation(shown != _OUTSIDE) & (shown == _OUTSIDE)] = to_rgb(OUTLINE_COLOUR)
+    if outlined:
+        picture[binary_dilation(shown != _OUTSIDE) & (shown == _OUTSIDE)] = to_rgb(OUTLINE_COLOUR)
     return np.asarray((255 * picture).round(), np.uint8)
 
 

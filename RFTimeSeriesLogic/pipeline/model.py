@@ -33,6 +33,7 @@ class Training:
         acquisition: The values on which the features depend; None for one that the cohort did not state.
         fingerprints: For each recording, hashes of a few samples of some frames; sorted.
         simulated: Whether any recording was simulated.
+        whole_glands: Whether it met the unmarked tissue of an MRI's gland, and not only lesions or cores.
     """
 
     classes: tuple[str, ...]
@@ -43,6 +44,7 @@ class Training:
     patients: int
     regions: int
     cells: int
+    whole_glands: bool = False
 
     def __post_init__(self) -> None:
         require(len(self.classes) == 2, "there must be two classes")

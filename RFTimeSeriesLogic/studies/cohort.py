@@ -38,6 +38,11 @@ class Row:
     def label(self) -> str:
         return self.columns["label"]
 
+    @property
+    def is_rest_of_gland(self) -> bool:
+        """On MRI: all of the gland that no other row marks."""
+        return self.columns["region"].casefold() == "rest"
+
     def amount(self, column: str) -> float | None:
         """A number from 0 up; None where the column is absent or empty."""
         if not (text := self.columns.get(column)):

@@ -44,6 +44,7 @@ class Evaluation:
             )
             for name in self.trial.levels()
             if (auc := self.metrics[f"{name}_auc"]) is not None
+            and (name, self.trial.features.table.unit) != ("cell", "region")
         ]
         return "\n".join([*aucs, *self.metrics["cautions"]])
 

@@ -1,5 +1,6 @@
 """What held-out MRI models mark in the rest of the gland: false lesions and false voxels."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from RFTimeSeriesLogic.core.placement import VoxelShape
 from RFTimeSeriesLogic.core.progress import Progress
 from RFTimeSeriesLogic.pipeline.mri import mri_features
 from RFTimeSeriesLogic.studies.cohort import Cohort
-from RFTimeSeriesLogic.studies.mri_cohort import gland_of, rows_by_scan, shape_of
+from RFTimeSeriesLogic.studies.mri_cohort import gland_of, marked_rows, shape_of
 from RFTimeSeriesLogic.studies.trial import Trial
 
 LEAST_LESION_ML = 0.2
@@ -21,20 +22,21 @@ def false_findings(cohort: Cohort, trial: Trial, progress: Progress) -> dict[str
         return None
     regions, scans = trial.features.regions, []
     index = {region.row.number: at for at, region in enumerate(regions)}
-    groups = rows_by_scan(region.row for region in regions)
-    for rows in progress(groups, len(groups), "Whole glands"):
+    firsts = {Path(region.row.columns["t2"]): region.row for region in regions}
+    for first in progress(firsts.values(), len(firsts), "Whole glands"):
+        rows = marked_rows(cohort, first)
         shapes = [shape_of(cohort, row) for row in rows if regions[index[row.number]].label == trial.classes[1]]
         if not all(isinstance(shape, VoxelShape) for shape in shapes):
             return None
-        split = trial.results.split[0, np.searchsorted(trial.examples.region, index[rows[0].number])]
+        split = trial.results.split[0, np.searchsorted(trial.examples.region, index[first.number])]
         if split < 0 or not trial.predictors[split].is_informative:
             continue
-        gland = gland_of(cohort, rows[0])
+        gland = gland_of(cohort, first)
         (table,) = mri_features(gland, trial.recipe, [np.arange(len(gland))])
         _, likelihood, familiar = trial.predictors[split].predict(table.matrix(trial.recipe.features.columns))
         called = familiar & (likelihood >= trial.recipe.classifier.threshold)
         found = count_findings(gland, called, familiar, [gland.within(shape) for shape in shapes])
-        scans.append({"patient": rows[0].patient, **found})
+        scans.append({"patient": first.patient, **found})
     if not scans:
         return None
     total = {key: sum(scan[key] for scan in scans) for key in scans[0] if key != "patient"}

@@ -93,7 +93,7 @@ def _in_zone(cohort: Cohort, zone: str) -> list[Row]:
             gland = gland_of(cohort, rows[0])
             for row in rows:
                 with problems.of(row):
-                    if gland.zone_of(gland.region(shape_of(cohort, row))) == zone:
+                    if not row.is_rest_of_gland and gland.zone_of(gland.region(shape_of(cohort, row))) == zone:
                         kept.append(row)
     problems.require_none()
     return kept

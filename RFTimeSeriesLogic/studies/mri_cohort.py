@@ -3,26 +3,30 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.gland import Gland
 from RFTimeSeriesLogic.core.mri import CONTRASTS
-from RFTimeSeriesLogic.core.placement import NeedleShape, Shape
+from RFTimeSeriesLogic.core.placement import NeedleShape, Shape, VoxelShape
 from RFTimeSeriesLogic.core.progress import Progress
+from RFTimeSeriesLogic.core.records import require
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.formats.mri import read_mri, read_mri_region
+from RFTimeSeriesLogic.pipeline.extraction import describes_regions
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.mri import admit_scan, mri_features, pixel_ranges
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
 from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures, RegionRecord, place_of, with_origin
-from RFTimeSeriesLogic.studies.labels import canonical_label, require_known_label
+from RFTimeSeriesLogic.studies.labels import BENIGN, canonical_label, require_known_label
 from RFTimeSeriesLogic.studies.modality import MRI
 from RFTimeSeriesLogic.studies.survey import Problems
 
 SCAN_COLUMNS = (*CONTRASTS, "gland")
+_MOST_VOXELS_OF_THE_REST = 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,29 @@ def gland_of(cohort: Cohort, row: Row) -> Gland:
     t2, adc, dwi, gland = (cohort.folder / row.columns[name] for name in SCAN_COLUMNS)
     zone = cohort.folder / row.columns["zone"] if row.columns.get("zone") else None
     return Gland.of(read_mri(t2, adc, dwi, gland, zone))
+
+
+def voxels_of(cohort: Cohort, row: Row, gland: Gland) -> np.ndarray:
+    """Indices into the gland's voxels. The rest of a gland is sampled, to keep a large cohort in memory."""
+    if not row.is_rest_of_gland:
+        return gland.region(shape_of(cohort, row))
+    require(canonical_label(row.label) == BENIGN, "the rest of a gland can only be benign. Outline its cancers.")
+    rest = np.arange(len(gland))
+    for other in marked_rows(cohort, row):
+        shape = shape_of(cohort, other)
+        if canonical_label(other.label) != BENIGN and not isinstance(shape, VoxelShape):
+            raise InputError(
+                f"the cancer of row {other.number} is not outlined, so the rest is not known to be benign."
+            )
+        rest = np.setdiff1d(rest, gland.within(shape), assume_unique=True)
+    require(len(rest) > 0, "the other rows cover the whole gland, so there is no rest. Remove this row.")
+    return np.sort(np.random.default_rng(0).permutation(rest)[:_MOST_VOXELS_OF_THE_REST])
+
+
+def marked_rows(cohort: Cohort, row: Row) -> list[Row]:
+    """All the segments, needles and boxes on a row's T2."""
+    alike = (other for other in cohort.rows if Path(other.columns["t2"]) == Path(row.columns["t2"]))
+    return [other for other in alike if not other.is_rest_of_gland]
 
 
 def shape_of(cohort: Cohort, row: Row) -> Shape:
@@ -92,7 +119,11 @@ def _of_scan(cohort: Cohort, rows: list[Row], recipe: Recipe, model: Model | Non
     for at, row in enumerate(rows):
         with problems.of(row):
             require_known_label(row.label, recipe.takes_any_labels, model.training.classes if model else None)
-            regions[at] = gland.region(shape_of(cohort, row))
+            require(
+                not (row.is_rest_of_gland and describes_regions(recipe.features.sets)),
+                "the rest of a gland is no lesion, and this recipe describes lesions. Remove the row.",
+            )
+            regions[at] = voxels_of(cohort, row, gland)
     with (cohort.folder / rows[0].columns["t2"]).open("rb") as stream:
         content_hash = hashlib.file_digest(stream, "sha256").hexdigest()
     found = []

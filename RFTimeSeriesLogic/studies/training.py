@@ -63,6 +63,7 @@ def fit_model(features: CohortFeatures, recipe: Recipe, classes: tuple[str, str]
         patients=len(np.unique(table["patient"])),
         regions=len(np.unique(table["region"])),
         cells=len(table),
+        whole_glands=any(region.row.is_rest_of_gland for region in features.regions),
     )
     predictor = fit_predictor(examples, recipe.learner)
     return Model(recipe, training, predictor.familiar, predictor.steps)

@@ -97,6 +97,7 @@ def _data(trial: Trial, record: dict[str, Any]) -> list[str]:
     taken += f", after skipping {frames.first}" if frames.first else ""
     named = f" ({listed(features.columns)})" if len(features.columns) <= _MOST_NAMED_FEATURES else ""
     cells = f", which were tiled into {record['cells']:,} cells of {features.cell_in_words()}" * (unit == "cell")
+    lesions = trial.recipe.lesions
     has_reference = any(region.row.columns.get("reference") for region in trial.features.regions)
     is_calibrated = has_reference and takes_reference(features.sets)
     source = f"From {counted(record['frames'], 'frame')} of each recording{taken}"
@@ -109,6 +110,8 @@ def _data(trial: Trial, record: dict[str, Any]) -> list[str]:
         *(["The study used simulated recordings, and says nothing about real tissue."] * record["simulated"]),
         f"{source}, we computed "
         f"{counted(len(features.columns), listed(features.sets) + ' feature')} for each {unit}{named}.",
+        *([f"Cancers of {trial.classes[1]} were set against the other cancers."] * bool(lesions.grade_groups)),
+        *([f"Only regions of the {lesions.zone} zone were taken."] * bool(lesions.zone)),
         *(["Spectra along depth were calibrated against a reference recording."] * is_calibrated),
     ]
 
@@ -198,8 +201,10 @@ def _statistics(trial: Trial, record: dict[str, Any]) -> list[str]:
     ]
     if record["cell_auc"] is None:
         sentences = [f"No ROC curve could be drawn. 95% intervals are Wilson's, and count {group}s."]
-    if record["confounders"]:
-        sentences.append(f"As controls, classifiers were trained on each of {listed([*record['confounders']])} alone.")
+    if controls := [*record["confounders"]]:
+        sentences.append(
+            f"As controls, classifiers were trained on {'each of ' * (len(controls) > 1)}{listed(controls)} alone."
+        )
     if rivals := [_quoted(each["recipe"]) for each in record["comparisons"]]:
         sentences.append(
             f"AUCs were compared with those of {listed(rivals)} on the same splits, by a jackknife over {group}s, "

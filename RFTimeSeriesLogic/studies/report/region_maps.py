@@ -19,7 +19,7 @@ from RFTimeSeriesLogic.studies.breakdowns import cell_likelihood
 from RFTimeSeriesLogic.studies.cohort import Row
 from RFTimeSeriesLogic.studies.evaluation import Evaluation
 from RFTimeSeriesLogic.studies.modality import MRI, RF, Modality
-from RFTimeSeriesLogic.studies.mri_cohort import SCAN_COLUMNS, gland_of, shape_of
+from RFTimeSeriesLogic.studies.mri_cohort import SCAN_COLUMNS, gland_of, voxels_of
 
 _SIDE_PX = 160
 _CHOOSES_THE_RECORDING = ("recording", "pose", "first_frame", *ACQUISITION_KEYS)
@@ -83,13 +83,13 @@ def _save_on_mri(evaluation: Evaluation, maps: list[_Map], notes: dict[str, str]
 
     gland = gland_of(evaluation.cohort, maps[0].row)
     for row, table, likelihood, stem in maps:
-        chosen = gland.region(shape_of(evaluation.cohort, row))
+        chosen = voxels_of(evaluation.cohort, row, gland)
         if table.unit == "voxel":
             _require_same_places(gland.points[chosen], table, MRI, gland.scan.source)
             volume = gland.in_box(likelihood.astype(np.float32), np.nan, chosen)
             write_voxels(stem.with_suffix(".nrrd"), volume.values, volume.lps_from_voxel, notes)
         values = np.broadcast_to(likelihood, len(chosen))
-        picture = slice_picture(gland, chosen, values, fullest_slice(gland, chosen), _SIDE_PX)
+        picture = slice_picture(gland, chosen, values, fullest_slice(gland, chosen), _SIDE_PX, not row.is_rest_of_gland)
         Image.fromarray(picture).save(stem.with_suffix(".png"), compress_level=3)
 
 

@@ -1,0 +1,93 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from RFTimeSeriesLogic import InputError, evaluate, load_recipe, map_mri, save_evaluation, train_model
+from RFTimeSeriesLogic.core.gland import Gland
+from RFTimeSeriesLogic.formats.mri import read_mri_region
+from RFTimeSeriesLogic.pipeline.recipe_lesions import LesionsSection
+from RFTimeSeriesLogic.studies.cohort import Row
+from RFTimeSeriesLogic.studies.false_findings import count_findings
+from RFTimeSeriesLogic.studies.grades import studied_rows
+from RFTimeSeriesLogic.studies.mri_cohort import gland_of, voxels_of
+
+
+def with_rows(cohort, rows):
+    return replace(cohort, rows=tuple(Row(number, columns) for number, columns in enumerate(rows, start=2)))
+
+
+def test_a_study_holds_each_patient_out_and_reports_whole_glands(mri_cohort, tmp_path):
+    study = evaluate(mri_cohort, "mri-voxel")
+    assert (study.metrics["splits"], study.metrics["simulated"]) == (9, True)
+    assert study.metrics["cell_auc"] > 0.8
+    assert study.metrics["false_findings"]["lesions"] == sum(row.label == "malignant" for row in mri_cohort.rows)
+    page = save_evaluation(study, tmp_path).read_text()
+    assert "Voxel AUC" in page and "False lesions" in page and "9 MRI scans" in page
+    assert len(list(tmp_path.glob("maps/*.nrrd"))) == len(mri_cohort.rows)
+
+
+def test_a_saved_model_is_tested_only_on_scans_that_it_never_saw(mri_cohort, voxel_model):
+    unseen = [row.columns for row in mri_cohort.rows if row.patient == "p02"]
+    assert evaluate(with_rows(mri_cohort, unseen), model=voxel_model).metrics["region_auc"] == 1
+    with pytest.raises(InputError, match=r"was trained on .*p01"):
+        evaluate(with_rows(mri_cohort, [*unseen, mri_cohort.rows[0].columns]), model=voxel_model)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"patient": "other"}, "A scan has one patient"),
+        ({}, "count twice"),
+        ({"recording": "core.rf"}, "no transform"),
+        ({"region": "box 0 0 4 4"}, "RF plane"),
+        ({"region": "rest", "label": "malignant"}, "only be benign"),
+        ({"adc": ""}, "adc is empty"),
+    ],
+)
+def test_a_row_that_would_falsify_a_study_is_refused(mri_cohort, changes, cause):
+    first, second = (row.columns for row in mri_cohort.rows[:2])
+    with pytest.raises(InputError, match=cause):
+        train_model(with_rows(mri_cohort, [first, second, first | changes]), "mri-voxel")
+
+
+def test_the_rest_of_a_gland_holds_no_voxel_of_a_marked_lesion(mri_cohort):
+    first = mri_cohort.rows[0].columns
+    cohort = with_rows(mri_cohort, [first, first | {"region": "rest", "label": "benign", "zone": ""}])
+    gland = gland_of(cohort, cohort.rows[0])
+    rest = tuple(gland.voxels[:, voxels_of(cohort, cohort.rows[1], gland)])
+    assert len(rest[0]) == 3000 and not read_mri_region(cohort.folder / first["region"]).inside[rest].any()
+
+
+def test_findings_are_false_if_they_meet_no_lesion_and_specks_are_none(scan):
+    gland = Gland.of(scan)
+    offsets = gland.points - gland.points.mean(0)
+    found, false, speck, missed = (
+        np.linalg.norm(offsets - centre, axis=1) < mm
+        for centre, mm in (((-10, 0, 0), 5), ((10, 0, 0), 5), ((0, 8, 0), 2), ((0, -8, 0), 3))
+    )
+    counts = count_findings(
+        gland, found | false | speck, np.ones(len(gland), bool), [*map(np.flatnonzero, (found, missed))]
+    )
+    assert (counts["lesions_found"], counts["false_lesions"]) == (1, 1)
+    assert counts["false_voxels"] == false.sum() + speck.sum()
+
+
+def test_a_grade_recipe_sets_cancers_against_cancers_and_guesses_no_grade(mri_cohort):
+    first, recipe = mri_cohort.rows[0].columns, load_recipe("mri-grade")
+    rows = [first | {"label": "cancer", "gleason": text} for text in ("3+3", "3+4=7", "4+3", "GG5")]
+    cohort = studied_rows(with_rows(mri_cohort, [*rows, first | {"label": "benign"}]), recipe)
+    assert [row.label for row in cohort.rows] == ["another grade"] * 2 + ["grade group 3/4/5"] * 2
+    for text, cause in {"7": "either class", "": "without a grade"}.items():
+        with pytest.raises(InputError, match=cause):
+            studied_rows(with_rows(mri_cohort, [rows[0] | {"gleason": text}]), recipe)
+
+
+def test_a_grade_model_scores_one_lesion_of_its_own_zone(mri_cohort, scan):
+    model = train_model(mri_cohort, replace(load_recipe("mri-grade"), lesions=LesionsSection((4, 5), "peripheral")))
+    peripheral, transition = (read_mri_region(mri_cohort.folder / f"p02/mri.seg.nrrd#Lesion {n}") for n in (1, 3))
+    result = map_mri(scan, model, peripheral)
+    assert result.is_one_score and np.ptp(result.values) == 0 and result.summary()["percent_positive"] is None
+    for region, cause in ((None, "Give a region"), (transition, "lies in the transition zone")):
+        with pytest.raises(InputError, match=cause):
+            map_mri(scan, model, region)
