@@ -27,7 +27,18 @@ class RFTimeSeries(ScriptedLoadableModule):
         super().__init__(parent)
         parent.title = "RF Time Series"
         parent.categories = ["Ultrasound"]
-        parent.dependencies = ["Colors", "Markups", "Plots", "Segmentations", "Sequences", "Tables", "Texts", "Volumes"]
+        parent.dependencies = [
+            "Colors",
+            "Markups",
+            "Plots",
+            "Segmentations",
+            "Sequences",
+            "Tables",
+            "Texts",
+            "Transforms",
+            "Models",
+            "Volumes",
+        ]
         parent.contributors = ["The RFTimeSeries developers"]
         parent.icon = qt.QIcon(str(RESOURCES / "Icons" / "RFTimeSeries.png"))
         parent.helpText = (
@@ -100,7 +111,12 @@ class RFTimeSeriesTest(ScriptedLoadableModuleTest):
 
         breast_workflow(self)
 
+    def test_needle_workflow(self) -> None:
+        from RFTimeSeriesLib.self_tests import needle_workflow
+
+        needle_workflow(self)
+
     def test_prostate_workflow(self) -> None:
-        from RFTimeSeriesLib.self_tests import prostate_workflow
+        from RFTimeSeriesLib.fusion_self_test import prostate_workflow
 
         prostate_workflow(self)

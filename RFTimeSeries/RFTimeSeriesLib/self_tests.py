@@ -36,25 +36,25 @@ def breast_workflow(test: TestCase) -> None:
 
         box = marks.draw_region(workspace.case, Box.between(4, 12, 8, 16))
         marks.add_region(workspace.case.bmode, box)
-        _settle()
+        settle()
         np.testing.assert_allclose(_positions(workspace, LIKELIHOOD)[0, 0, 0], (-4.5, -12.5, 0), atol=1e-6)
         test.assertGreater(_voxels(workspace, LIKELIHOOD).mean(), 0.6)
         box.node.SetCenter(6, -14, 0)
-        _settle()
+        settle()
         np.testing.assert_allclose(_positions(workspace, LIKELIHOOD)[0, 0, 0], (7.5, -12.5, 0), atol=1e-6)
         mirrored = _voxels(workspace, LIKELIHOOD).copy()
         test.assertLess(mirrored.mean(), 0.4)
 
         test.assertTrue(slicer.util.saveScene(str(folder / "scene.mrb")))
         slicer.mrmlScene.Clear()
-        _settle()
+        settle()
         test.assertEqual(slicer.util.getNodesByClass("vtkMRMLVolumeNode"), [])
         slicer.util.loadScene(str(folder / "scene.mrb"))
         _compute(test, workspace)
         np.testing.assert_allclose(_voxels(workspace, LIKELIHOOD), mirrored, atol=1e-6)
 
 
-def prostate_workflow(test: TestCase) -> None:
+def needle_workflow(test: TestCase) -> None:
     """In a sagittal plane, a lesion at x = -9, z = 13 mm lies at RAS (-10, -11, 43), and a needle is aimed at it."""
     with _loaded(test, "prostate", (-9, 13), _SAGITTAL) as (workspace, _):
         lesion = np.array([-10.0, -11, 43])
@@ -70,13 +70,13 @@ def prostate_workflow(test: TestCase) -> None:
         np.testing.assert_allclose(_positions(workspace, LIKELIHOOD).mean((0, 1, 2)), lesion, atol=1e-6)
         through_lesion = _voxels(workspace, LIKELIHOOD).mean()
         needle.target.SetNthControlPointPosition(0, lesion + 13 * np.array([0, 0.6, 0.8]))
-        _settle()
+        settle()
         test.assertGreater(through_lesion, np.nanmean(_voxels(workspace, LIKELIHOOD)) + 0.25)
 
         shift = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
         slicer.util.updateTransformMatrixFromArray(shift, np.eye(4) + 5 * np.eye(4, k=3))
         needle.node.SetAndObserveTransformNodeID(shift.GetID())
-        _settle()
+        settle()
         test.assertIn("5.0 mm off the image plane", application.panel().regions.trouble.text)
         test.assertIsNone(workspace.overlays.volume(LIKELIHOOD))
 
@@ -96,13 +96,13 @@ def _loaded(test: TestCase, organ: Organ, lesion_xz: tuple[float, float], pose: 
 
 
 def _compute(test: TestCase, workspace: Any) -> None:
-    _settle()
+    settle()
     slicer.util.findChild(application.panel().maps.widget, "compute").click()
     test.assertEqual(workspace.problem, "")
     test.assertIs(workspace.overlays.shown, workspace.overlays.volume(LIKELIHOOD))
 
 
-def _settle() -> None:
+def settle() -> None:
     """The panel must notice changes by itself."""
     for _ in range(3):
         slicer.app.processEvents()

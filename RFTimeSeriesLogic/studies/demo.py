@@ -16,8 +16,12 @@ from RFTimeSeriesLogic.simulation.bodies import Organ
 from RFTimeSeriesLogic.simulation.cases import Case, simulate_case
 from RFTimeSeriesLogic.studies.evaluation import evaluate
 from RFTimeSeriesLogic.studies.simulated_files import require_no_real_cohort, write_case, write_cohort
+from RFTimeSeriesLogic.studies.simulated_fusion import write_fused_case
+from RFTimeSeriesLogic.studies.simulated_mri import write_mri_cohort
 from RFTimeSeriesLogic.studies.training import train_model
 
+# The prostate demo also leaves a whole targeted biopsy, and a model for its MRI.
+FUSED_CASE, MRI_MODEL = "fused", "simulated-mri.rfmodel"
 _LESIONS = 16
 # So few patients give an AUC anywhere from chance to 1, by the luck of the draw. This one shows a map at its best.
 _COHORT_SEED, _CASE_SEED = 1, 2
@@ -61,4 +65,8 @@ def run_demo(folder: Path, organ: Organ = "breast", progress: Progress = silent,
         truth = Mask.on_rf_grid(case.lesion, recording.geometry).outlines(recording.geometry)
         result = map_likelihood(recording, model)
         save_likelihood_map(Findings(result, Aim(result.region)), files.picture.parent, truth=truth)
+        if organ == "prostate":
+            write_fused_case(staged / FUSED_CASE)
+            scans = write_mri_cohort(staged / "mri-cohort", patients, _COHORT_SEED, progress=progress)
+            save_model(train_model(scans, "mri-voxel", progress=progress), staged / MRI_MODEL)
     return DemoFiles.within(folder)

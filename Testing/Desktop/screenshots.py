@@ -9,7 +9,9 @@ import slicer
 
 from RFTimeSeriesLib import application
 from RFTimeSeriesLib.locations import PACKAGE_PARENT
+from RFTimeSeriesLib.scene import marks
 from RFTimeSeriesLogic.simulation.cases import simulate_case
+from RFTimeSeriesLogic.studies.demo import unseen_case
 from RFTimeSeriesLogic.studies.simulated_files import write_cohort
 from Testing.Desktop.driving import run_and_exit, wait, widget
 
@@ -43,7 +45,9 @@ def own_recording(folder):
 
 def training(folder):
     panel = application.panel()
-    panel.example.attempt(panel.example.load_sample, "prostate")
+    case = unseen_case("prostate")
+    panel.workspace.load(case.capture, "Simulated prostate")
+    marks.add_region(panel.workspace.case.bmode, marks.draw_region(panel.workspace.case, case.region))
     panel.workspace.settings.cohort_path = str(write_cohort(folder / "study", "prostate", 8, seed=1))
     widget("training").collapsed = False
     wait()
@@ -54,13 +58,27 @@ def training(folder):
     capture("slicer-training")
 
 
+def fusion(folder):
+    panel = application.panel()
+    widget("tryProstate").click()
+    wait(300, until=lambda: panel.workspace.mri.result)
+    panel.fusion.widget.collapsed = widget("registration").collapsed = False
+    for section in (panel.recording, panel.regions, panel.maps, panel.training):
+        section.widget.collapsed = True
+    slicer.util.mainWindow().resize(1600, 1080)
+    wait(3)
+    widget("faceRecording").click()
+    wait(3)
+    capture("slicer-fusion")
+
+
 def main():
     slicer.util.mainWindow().resize(1400, 900)
     slicer.util.setDataProbeVisible(False)
     slicer.util.selectModule("RFTimeSeries")
     example()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        for step in (own_recording, training):
+        for step in (own_recording, training, fusion):
             slicer.mrmlScene.Clear()
             step(Path(folder))
 

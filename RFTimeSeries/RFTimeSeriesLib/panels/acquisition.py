@@ -23,6 +23,9 @@ _TITLES = {
     "byte_order": "Byte order",
     "header_bytes": "Header (bytes)",
     "axes": "Order of axes",
+    "tracked_pose": "Tracked pose",
+    "tracked_space": "Its coordinates",
+    "tracked_frames": "Still frames",
     "sampling_frequency_mhz": "Sampling frequency (MHz)",
     "depth_mm": "or line length (mm)",
     "center_frequency_mhz": "Centre frequency (MHz)",
@@ -39,8 +42,20 @@ _TITLES = {
 }
 _STANDS_IN = {"sampling_frequency_mhz": ["depth_mm"], "line_pitch_mm": ["radius_mm", "field_of_view_deg"]}
 # Shown beside a question, although they may stay empty.
-_OPTIONAL = {"variable": ["q_variable"], "shape": ["header_bytes"], "axes": ["q_file"]}
-_EXAMPLES = {"axes": "frame,line,sample", "shape": "128,256,2080", "number_type": "int16", "byte_order": "little"}
+_OPTIONAL = {
+    "variable": ["q_variable"],
+    "shape": ["header_bytes"],
+    "axes": ["q_file"],
+    "tracked_pose": ["tracked_frames"],
+}
+_EXAMPLES = {
+    "axes": "frame,line,sample",
+    "shape": "128,256,2080",
+    "number_type": "int16",
+    "byte_order": "little",
+    "tracked_space": "ras",
+    "tracked_frames": "20:148",
+}
 _NEEDED = "QLineEdit { background: #fff3c4; color: black; }"
 
 

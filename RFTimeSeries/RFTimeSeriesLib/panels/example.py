@@ -5,11 +5,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import qt
 import slicer
 
 from RFTimeSeriesLib.packages import missing_packages
 from RFTimeSeriesLib.panels.job import JobWidget
-from RFTimeSeriesLib.panels.section import Section
+from RFTimeSeriesLib.panels.section import Section, row
 from RFTimeSeriesLib.scene import examples
 from RFTimeSeriesLib.scene.workspace import Workspace
 from RFTimeSeriesLogic.core.errors import InputError
@@ -21,7 +22,9 @@ class ExampleSection(Section):
         super().__init__("", workspace, refresh)
         self._folder: Path | None = None
         tip = "Simulates a cohort, trains a model on it, and maps a new case"
-        self._try = self.button("Try an example", "tryExample", self._start, tip)
+        breast = self.button("Breast", "tryExample", lambda: self._start("breast"), tip)
+        prostate = self.button("Prostate, with MRI", "tryProstate", lambda: self._start("prostate"), tip)
+        self._try = row(qt.QLabel("Try an example"), breast, prostate)
         self._job = JobWidget()
         self.form.setContentsMargins(0, 0, 0, 0)
         for widget in (self._try, self._job, self.trouble):
@@ -41,14 +44,17 @@ class ExampleSection(Section):
         self._try.visible = not self._job.running
         return ""
 
-    def _start(self) -> None:
+    def _start(self, organ: Organ) -> None:
         _require_packages()
+        examples.require_room(self.workspace, organ)
         self._folder = folder = Path(tempfile.mkdtemp(prefix="RFTimeSeries-", dir=slicer.app.temporaryPath))
-        self._job.start(["demo", str(folder), "--no-report"], lambda: self.attempt(self._open, folder), self._failed)
+        arguments = ["demo", str(folder), f"--organ={organ}", "--no-report"]
+        self._job.start(arguments, lambda: self.attempt(self._open, folder, organ), self._failed)
 
-    def _open(self, folder: Path) -> None:
+    def _open(self, folder: Path, organ: Organ) -> None:
         try:
-            examples.open_example(self.workspace, folder)
+            with slicer.util.WaitCursor():
+                examples.open_example(self.workspace, folder, organ)
         finally:
             self._tidy()
 

@@ -26,8 +26,7 @@ _COLUMNS = {
 class MapsSection(Section):
     def __init__(self, workspace: Workspace, refresh: Callable[[], None]) -> None:
         super().__init__("Map", workspace, refresh)
-        self._model = self.node_box("model", "vtkMRMLTextNode", "No model: features only", workspace.use_model)
-        self._model.addAttribute("vtkMRMLTextNode", models.MODEL_ATTRIBUTE)
+        self._model = self.model_box("model", "No model: features only", workspace.use_model)
         choosing = row(self._model, self.button("Load...", "loadModel", self._browse))
         choosing.layout().setStretch(0, 1)
         self.form.addRow("Model", choosing)
@@ -133,7 +132,7 @@ class MapsSection(Section):
             self.settings.probe = probe or marks.new_markup(case.bmode, marks.POINTS, "Plotted cell")
             views.place_points(self.settings.probe, keep_placing=True)
         if case is not None:
-            views.face(case)
+            views.face(case, self.settings)
 
     def _export(self) -> None:
         if path := choose_file("Export the table", "Table (*.csv)", to_write="regions.csv"):

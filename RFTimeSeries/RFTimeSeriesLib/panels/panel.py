@@ -6,7 +6,9 @@ import qt
 import slicer
 
 from RFTimeSeriesLib.panels import plot_layout, views
+from RFTimeSeriesLib.panels.cores import CoresSection
 from RFTimeSeriesLib.panels.example import ExampleSection
+from RFTimeSeriesLib.panels.fusion import FusionSection
 from RFTimeSeriesLib.panels.install import InstallSection
 from RFTimeSeriesLib.panels.maps import MapsSection
 from RFTimeSeriesLib.panels.recording import RecordingSection
@@ -42,8 +44,10 @@ class Panel:
         self.recording = RecordingSection(self.workspace, self.refresh)
         self.regions = RegionsSection(self.workspace, self.refresh)
         self.maps = MapsSection(self.workspace, self.refresh)
+        self.fusion = FusionSection(self.workspace, self.refresh)
+        self.cores = CoresSection(self.workspace, self.refresh)
         self.training = TrainingSection(self.workspace, self.refresh)
-        self._sections = (self.example, self.recording, self.regions, self.maps, self.training)
+        self._sections = (self.example, self.recording, self.fusion, self.regions, self.maps, self.cores, self.training)
         self._widgets = (notice, self.install, *(section.widget for section in self._sections))
         for widget in self._widgets:
             layout.addWidget(widget)
@@ -52,7 +56,7 @@ class Panel:
 
     def refresh(self) -> None:
         self._timer.stop()
-        workspace = self.workspace
+        workspace, settings = self.workspace, self.workspace.settings
         if workspace.scene.IsBatchProcessing():
             return
         # Otherwise the view is drawn again for each node that changes.
@@ -63,7 +67,8 @@ class Panel:
                 for section in self._sections:
                     section.update()
             # The views are touched only when there is something new for them, so the user's own choices there stand.
-            overlaid = (workspace.overlays.shown, workspace.settings.opacity)
+            fused = views.is_fused(settings) and (settings.t2, workspace.mri.volume, settings.bmode_opacity)
+            overlaid = (workspace.overlays.shown, settings.opacity, fused, fused and workspace.case)
             if overlaid != self._overlaid:
                 self._overlaid = overlaid
                 views.show_overlay(workspace)
@@ -73,7 +78,9 @@ class Panel:
             views.fit_plots()
         if workspace.case is not None and workspace.case.bmode is not self._faced:
             self._faced = workspace.case.bmode
-            views.face(workspace.case)
+            if views.is_fused(settings):
+                self.cores.widget.collapsed = False
+            views.face(workspace.case, settings)
 
     def close(self) -> None:
         self._closing.only([])

@@ -19,6 +19,8 @@ from RFTimeSeriesLogic.formats.description import describe_in_a_line
 from RFTimeSeriesLogic.formats.merging import Shared
 from RFTimeSeriesLogic.formats.recordings import read_capture
 
+_UNUSED_TRACKING = "Tracking is not used"
+
 
 @dataclass(frozen=True)
 class _Waiting:
@@ -38,11 +40,14 @@ class RecordingSection(Section):
         self._sequence = self.node_box("sequence", "vtkMRMLSequenceNode", "Drop a file, or load one", self._choose)
         load = self.button("Load...", "loadRecording", self._browse)
         self._face = self.button("Show", "faceRecording", self._face_case, "Turn the red view to this recording")
+        tip = "Load it again, placed by one of the transforms in its frames"
+        self._track = self.button("Use its tracking...", "useTracking", self._ask_tracking, tip)
+        self._again: tuple[str, Callable[..., Capture], dict[str, object]] | None = None
         self._description = label("description")
         self._acquisition = AcquisitionForm(self, self._state)
         choosing = row(self._sequence, load, self._face)
         choosing.layout().setStretch(0, 1)
-        for widget in (choosing, self._description, self.trouble, self._acquisition.widget):
+        for widget in (choosing, self._description, self._track, self.trouble, self._acquisition.widget):
             self.form.addRow(widget)
 
     def open(self, path: Path, name: str | None = None) -> Node:
@@ -52,7 +57,7 @@ class RecordingSection(Section):
 
     def reset(self) -> None:
         super().reset()
-        self._waiting, self._notes = None, (None, ())
+        self._waiting, self._again, self._notes = None, None, (None, ())
 
     def show(self) -> str:
         sequence, problem = self.settings.sequence, self.workspace.recording_problem
@@ -73,6 +78,7 @@ class RecordingSection(Section):
             self._acquisition.offer(capture.presets)
         self._acquisition.widget.visible = capture is not None or self._waiting is not None
         loaded = self._notes[1] if self._notes[0] is sequence else ()
+        self._track.visible = self._waiting is None and any(note.startswith(_UNUSED_TRACKING) for note in loaded)
         say(
             self._description,
             "\n".join(dict.fromkeys([describe_in_a_line(capture), *loaded, *capture.notes])) if capture else "",
@@ -104,9 +110,16 @@ class RecordingSection(Section):
         except MissingAcquisitionError as question:
             self._waiting = _Waiting(name, read, question, Acquisition.from_mapping(stated, name))
             return None
-        self._waiting = None
+        self._waiting, self._again = None, (name, read, stated)
         self._notes = (self.workspace.load(capture, name), capture.notes)
         return self._notes[0]
+
+    def _ask_tracking(self) -> None:
+        assert self._again is not None
+        name, read, stated = self._again
+        question = MissingAcquisitionError(name, ["tracked_pose", "tracked_space"], "to use the tracking")
+        typed = sequences.capture_of(self.settings.sequence).acquisition.stated()
+        self._waiting = _Waiting(f"{name} tracked", read, question, Acquisition.from_mapping(typed | stated, name))
 
     def _state(self, changes: dict[str, str | None], shared: list[Shared]) -> None:
         if self._waiting is not None:
@@ -124,7 +137,7 @@ class RecordingSection(Section):
 
     def _face_case(self) -> None:
         if self.workspace.case is not None:
-            views.face(self.workspace.case)
+            views.face(self.workspace.case, self.settings)
 
 
 def _foreign_capture(sequence: Node, axes: str | None) -> Capture:

@@ -7,6 +7,7 @@ import ctk
 import qt
 import slicer
 
+from RFTimeSeriesLib.scene.models import MODEL_ATTRIBUTE
 from RFTimeSeriesLib.scene.workspace import Workspace, in_words
 
 _TROUBLE = "QLabel { color: #7a1c00; background: #ffe9dd; border-radius: 3px; padding: 5px; }"
@@ -62,20 +63,22 @@ def text_table(name: str, headers: list[str]) -> qt.QTableWidget:
     return table
 
 
-def fill(table: qt.QTableWidget, rows: list[list[str]]) -> None:
+def fill(table: qt.QTableWidget, rows: list[list[str]], most_rows: int = 5) -> None:
     table.rowCount = len(rows)
     for number, texts in enumerate(rows):
         for column, text in enumerate(texts):
             table.setItem(number, column, qt.QTableWidgetItem(text))
-    height = table.verticalHeader().defaultSectionSize * min(len(rows), 5)
+    height = table.verticalHeader().defaultSectionSize * min(len(rows), most_rows)
     table.setFixedHeight(table.horizontalHeader().sizeHint.height() + height + 4)
     table.visible = bool(rows)
 
 
-def choose_file(title: str, name_filter: str, to_write: str = "", confirm: bool = True) -> str:
+def choose_file(title: str, name_filter: str, to_write: str = "", confirm: bool = True, folder: bool = False) -> str:
     """The path that the user picks, or "". With `to_write` as the suggested name, it is a file to save."""
     dialog = qt.QFileDialog(slicer.util.mainWindow(), title, slicer.app.defaultScenePath, name_filter)
     dialog.fileMode = qt.QFileDialog.AnyFile if to_write else qt.QFileDialog.ExistingFile
+    if folder:
+        dialog.fileMode = qt.QFileDialog.Directory
     if to_write:
         dialog.acceptMode = qt.QFileDialog.AcceptSave
         dialog.defaultSuffix = to_write.rpartition(".")[2]
@@ -167,6 +170,11 @@ class Section:
         box.setMRMLScene(self.workspace.scene)
         # Not `currentNodeChanged`, which also comes when the scene's own changes move the selection.
         self.on(box, "nodeActivated(vtkMRMLNode*)", choose)
+        return box
+
+    def model_box(self, name: str, nothing: str, choose: Callable[[Any], Any]) -> qt.QWidget:
+        box = self.node_box(name, "vtkMRMLTextNode", nothing, choose)
+        box.addAttribute("vtkMRMLTextNode", MODEL_ATTRIBUTE)
         return box
 
     def _fail(self, message: str) -> None:

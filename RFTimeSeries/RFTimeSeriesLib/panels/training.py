@@ -115,6 +115,11 @@ class TrainingSection(Section):
         case, outcome = self.workspace.case, self.workspace.outcomes[self._region.currentIndex]
         if case is None or outcome.placement is None:
             raise InputError(f"{outcome.mark.name}: {outcome.problem}")
+        if outcome.is_trimmed(case):
+            raise InputError(
+                f"{outcome.mark.name} reaches beyond the gland, which is not copied into the cohort, so training would "
+                "use cells that the map leaves out. Shorten it, or name the gland in the cohort's own table."
+            )
         if not self._table.is_absolute():
             raise InputError("Start a new cohort first, or open one.")
         with slicer.util.WaitCursor():

@@ -10,57 +10,103 @@ from RFTimeSeriesLib.panels.plot_layout import layout_node
 from RFTimeSeriesLib.scene import cell_plots
 from RFTimeSeriesLib.scene.case import Case
 from RFTimeSeriesLib.scene.nodes import FLIP, Node, owned_node, remove_owned
+from RFTimeSeriesLib.scene.settings import Settings
 from RFTimeSeriesLib.scene.workspace import Workspace
 
 _PLOT_VIEWS = dict(zip((cell_plots.SERIES, cell_plots.SPECTRUM), plot_layout.VIEW_TAGS, strict=True))
 _EMPTY_CHART = "emptyChart"
 
 
-def face(case: Case) -> None:
-    """Show the B-mode upright in the red view, from straight in front of its plane."""
-    if (logic := _red()) is None:
+def is_fused(settings: Settings) -> bool:
+    return settings.fused_view and settings.t2 is not None
+
+
+def face(case: Case, settings: Settings) -> None:
+    """Show the B-mode upright in the red view, from straight in front of its plane; if fused, the yellow view too."""
+    if (logic := _slice("Red")) is None:
         return
+    fused = is_fused(settings)
     if layout_node().GetViewArrangement() != plot_layout.NUMBER:
-        show_plots(False)
-    logic.GetSliceCompositeNode().SetBackgroundVolumeID(case.bmode.GetID())
+        layout_node().SetViewArrangement(
+            plot_layout.FUSED_NUMBER if fused else layout_node().SlicerLayoutOneUpRedSliceView
+        )
+    logic.GetSliceCompositeNode().SetBackgroundVolumeID((settings.t2 if fused else case.bmode).GetID())
     slicer.modules.sequences.setToolBarActiveBrowserNode(case.browser)
     if len(case.recording.frames) > 1:
         slicer.modules.sequences.setToolBarVisible(True)
-
-    outline = case.recording.geometry.outline()
-    middle, size = (outline.min(0) + outline.max(0)) / 2, np.ptp(outline, axis=0)
-    centre, right, down = (_world(case, middle + step) for step in ((0, 0), (1, 0), (0, 1)))
-    right = (right - centre) / np.linalg.norm(right - centre)
-    normal = np.cross(right, centre - down)
-    normal /= np.linalg.norm(normal)
-    world_from_slice = np.eye(4)
-    # Left-handed like Slicer's own presets, so that a recording without a pose is plainly "Axial".
-    world_from_slice[:3] = np.column_stack([right, np.cross(normal, right), -normal, centre])
-    view = logic.GetSliceNode()
     slicer.app.processEvents(1)
-    width, height, _ = view.GetDimensions()
-    # The margin at the sides leaves room for the legend.
-    mm_per_pixel = max(1.35 * size[0] / width, 1.12 * size[1] / height)
-    with slicer.util.NodeModify(view):
-        slicer.util.updateVTKMatrixFromArray(view.GetSliceToRAS(), world_from_slice)
-        view.SetXYZOrigin(0, 0, 0)
-        view.SetFieldOfView(mm_per_pixel * width, mm_per_pixel * height, view.GetFieldOfView()[2])
-        view.SetRulerType(view.RulerTypeThin)
-        view.UpdateMatrices()
+    world_from_slice, size = _plane(case)
+    for each in filter(None, (logic, _slice("Yellow") if fused else None)):
+        view = each.GetSliceNode()
+        width, height, _ = view.GetDimensions()
+        # The margin at the sides leaves room for the legend. On MRI the gland matters, and not the fan's corners.
+        mm_per_pixel = max((0.8 if fused else 1.35) * size[0] / width, 1.12 * size[1] / height)
+        with slicer.util.NodeModify(view):
+            slicer.util.updateVTKMatrixFromArray(view.GetSliceToRAS(), world_from_slice)
+            view.SetXYZOrigin(0, 0, 0)
+            view.SetFieldOfView(mm_per_pixel * width, mm_per_pixel * height, view.GetFieldOfView()[2])
+            view.SetRulerType(view.RulerTypeThin)
+            view.UpdateMatrices()
+    if fused:
+        _frame_in_3d(case, settings)
+
+
+def _frame_in_3d(case: Case, settings: Settings) -> None:
+    """Look at the plane from a little aside, and let the gland be seen through."""
+    for gland in filter(None, (settings.gland, settings.mri_gland, settings.trus_gland)):
+        gland.see_through()
+    if (manager := slicer.app.layoutManager()) is None or not manager.threeDViewCount:
+        return
+    view = manager.threeDWidget(0).threeDView()
+    node, camera = view.mrmlViewNode(), view.cameraNode()
+    node.SetBoxVisible(False)
+    node.SetAxisLabelsVisible(False)
+    node.SetOrientationMarkerType(node.OrientationMarkerTypeCube)
+    node.SetBackgroundColor(0.1, 0.1, 0.13)
+    node.SetBackgroundColor2(0.1, 0.1, 0.13)
+    world_from_slice, size = _plane(case)
+    right, up, normal, centre = world_from_slice[:3].T
+    camera.SetFocalPoint(centre)
+    camera.SetPosition(centre + 1.5 * size.max() * (0.35 * right + 0.5 * up - 0.8 * normal))
+    camera.SetViewUp(up)
+    camera.ResetClippingRange()
 
 
 def show_overlay(workspace: Workspace) -> None:
-    """Put the chosen result over the B-mode, and take the others off."""
-    shown = workspace.overlays.shown
-    if (logic := _red()) is None or shown is None:
+    """Put the chosen result over the B-mode, and take the others off. If fused, the MRI lies under both."""
+    if (logic := _slice("Red")) is None:
         return
-    layers, is_labels = logic.GetSliceCompositeNode(), shown.IsA("vtkMRMLLabelMapVolumeNode")
+    settings, case, shown = workspace.settings, workspace.case, workspace.overlays.shown
+    layers, is_labels = logic.GetSliceCompositeNode(), shown is not None and shown.IsA("vtkMRMLLabelMapVolumeNode")
+    scalars, fused = None if is_labels else shown, is_fused(settings) and case is not None
+    was_fused = layers.GetNumberOfAdditionalLayers() > 0
     with slicer.util.NodeModify(layers):
-        layers.SetForegroundVolumeID(None if is_labels else shown.GetID())
-        layers.SetLabelVolumeID(shown.GetID() if is_labels else None)
-        layers.SetForegroundOpacity(workspace.settings.opacity)
-        layers.SetLabelOpacity(workspace.settings.opacity)
+        if shown is not None:
+            layers.SetForegroundVolumeID(scalars and scalars.GetID())
+            layers.SetLabelVolumeID(shown.GetID() if is_labels else None)
+            layers.SetForegroundOpacity(settings.opacity)
+            layers.SetLabelOpacity(settings.opacity)
+        for index in reversed(range(layers.GetNumberOfAdditionalLayers())):
+            layers.SetNthLayerVolumeID(layers.Layer_Last + index, None)
+        if case is not None and (fused or was_fused):
+            layers.SetBackgroundVolumeID((settings.t2 if fused else case.bmode).GetID())
+            # The black around the fan would dim the MRI.
+            case.bmode.GetDisplayNode().SetThreshold(1, 255)
+            case.bmode.GetDisplayNode().SetApplyThreshold(fused)
+        if case is not None and fused:
+            # Further layers cover the foreground, yet have no legend. So the map is both there and on top.
+            stack = [(case.bmode, settings.bmode_opacity), *([(scalars, settings.opacity)] if scalars else [])]
+            for index, (volume, opacity) in enumerate(stack, start=layers.Layer_Last):
+                layers.SetNthLayerVolumeID(index, volume.GetID())
+                layers.SetNthLayerOpacity(index, opacity)
     workspace.overlays.show_legend()
+    if fused and (beside := _slice("Yellow")):
+        layers, mapped = beside.GetSliceCompositeNode(), workspace.mri.volume
+        with slicer.util.NodeModify(layers):
+            layers.SetBackgroundVolumeID(settings.t2.GetID())
+            layers.SetForegroundVolumeID(mapped and mapped.GetID())
+            layers.SetLabelVolumeID(None)
+            layers.SetForegroundOpacity(settings.opacity)
 
 
 def show_plots(wanted: bool) -> None:
@@ -86,7 +132,7 @@ def fit_plots() -> None:
 
 
 def leave_plot_layout() -> None:
-    if (node := layout_node()) and node.GetViewArrangement() == plot_layout.NUMBER:
+    if (node := layout_node()) and node.GetViewArrangement() in (plot_layout.NUMBER, plot_layout.FUSED_NUMBER):
         show_plots(False)
 
 
@@ -127,6 +173,20 @@ def _empty_chart(workspace: Workspace) -> Node:
     return chart
 
 
+def _plane(case: Case) -> tuple[np.ndarray, np.ndarray]:
+    """The 4 x 4 matrix from a slice that faces the image to RAS, and the image's width and height in mm."""
+    outline = case.recording.geometry.outline()
+    middle, size = (outline.min(0) + outline.max(0)) / 2, np.ptp(outline, axis=0)
+    centre, right, down = (_world(case, middle + step) for step in ((0, 0), (1, 0), (0, 1)))
+    right = (right - centre) / np.linalg.norm(right - centre)
+    normal = np.cross(right, centre - down)
+    normal /= np.linalg.norm(normal)
+    world_from_slice = np.eye(4)
+    # Left-handed like Slicer's own presets, so that a recording without a pose is plainly "Axial".
+    world_from_slice[:3] = np.column_stack([right, np.cross(normal, right), -normal, centre])
+    return world_from_slice, size
+
+
 def _world(case: Case, point_xz: np.ndarray) -> np.ndarray:
     """RAS mm."""
     world = [0.0] * 3
@@ -134,7 +194,7 @@ def _world(case: Case, point_xz: np.ndarray) -> np.ndarray:
     return np.array(world)
 
 
-def _red() -> Any:
+def _slice(name: str) -> Any:
     manager = slicer.app.layoutManager()
-    widget = manager and manager.sliceWidget("Red")
+    widget = manager and manager.sliceWidget(name)
     return widget and widget.sliceLogic()

@@ -2,23 +2,30 @@
 
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from RFTimeSeriesLib.scene import sequences
 from RFTimeSeriesLib.scene.case import Case
 from RFTimeSeriesLib.scene.marks import Mark, regions_of
+from RFTimeSeriesLib.scene.nodes import placement_state, warp_between
 from RFTimeSeriesLib.scene.settings import Settings
+from RFTimeSeriesLib.scene.solids import Solid
 from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.placement import Placement
 from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.regions import Region, within
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.features.feature_set import Options, parse_options
 from RFTimeSeriesLogic.mapping.likelihood import LikelihoodMap, map_cells
 from RFTimeSeriesLogic.pipeline.extraction import features_of_cells, takes_reference
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe_features import FeaturesSection
+
+# Carrying a whole gland through a deformable fusion is too slow to repeat while a needle is dragged.
+_sections: WeakKeyDictionary[Case, tuple[Any, Region]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +35,7 @@ class Result:
     recording: Recording
     features: FeatureTable
     likelihood: LikelihoodMap | None = None
+    reference: Recording | None = None
 
     @property
     def has_maps(self) -> bool:
@@ -46,18 +54,49 @@ class Outcome:
     placement: Placement | None = None
     cells: Cells | None = None
     result: Result | None = None
+    # The gland, where one is chosen. `placement` knows nothing of it; `cells` lie within it.
+    bound: Region | None = None
+
+    def is_trimmed(self, case: Case) -> bool:
+        """Whether the gland leaves some of the region's cells out."""
+        if self.bound is None or self.placement is None or self.cells is None:
+            return False
+        geometry, step_mm = case.recording.geometry, self.cells.grid.step_mm
+        whole, kept = (
+            _bounded(self.placement.region, each).layout(geometry, step_mm)[1] for each in (None, self.bound)
+        )
+        return bool((whole != kept).any())
 
 
-def preview(case: Case, model: Model | None, settings: Settings) -> list[Outcome]:
+def preview(case: Case, model: Model | None, settings: Settings, marks: list[Mark] | None = None) -> list[Outcome]:
+    """By default, of all the recording's regions."""
     section = FeaturesSection(cell_mm=settings.cell_mm) if model is None else model.recipe.features
     outcomes = []
-    for mark in regions_of(case.bmode):
+    for mark in marks or regions_of(case.bmode):
         try:
-            placement = mark.place(case, settings)
-            outcomes.append(Outcome(mark, "", placement, section.tile(placement.region, case.recording.geometry)))
+            placement, bound = mark.place(case, settings), _gland_section(case, settings.gland)
+            cells = section.tile(_bounded(placement.region, bound), case.recording.geometry)
+            outcomes.append(Outcome(mark, "", placement, cells, bound=bound))
         except InputError as error:
             outcomes.append(Outcome(mark, str(error)))
     return outcomes
+
+
+def _bounded(region: Region, bound: Region | None) -> Region:
+    return region if bound is None else within(region, bound)
+
+
+def _gland_section(case: Case, gland: Solid | None) -> Region | None:
+    if gland is None:
+        return None
+    shape = gland.shape()
+    state = (shape, placement_state(gland.node), placement_state(case.bmode))
+    if case not in _sections or _sections[case][0] != state:
+        try:
+            _sections[case] = state, shape.place(case.recording.pose, warp_between(gland.node, case.bmode)).region
+        except InputError as error:
+            raise InputError(f"The gland, {gland.name}: {error}") from None
+    return _sections[case][1]
 
 
 class Analysis:
@@ -66,9 +105,11 @@ class Analysis:
     def __init__(self) -> None:
         self._results: dict[Any, Result] = {}
 
-    def compute(self, outcomes: list[Outcome], case: Case, model: Model | None, settings: Settings) -> list[Outcome]:
-        """Raises `InputError` where the recording or the model allows no result at all."""
-        first, count = settings.first_frame, settings.frame_count
+    def compute(
+        self, outcomes: list[Outcome], case: Case, model: Model | None, settings: Settings, first: int
+    ) -> list[Outcome]:
+        """From the frame `first`. Raises `InputError` where the recording or the model allows no result at all."""
+        count = settings.frame_count
         if model is None:
             recording = case.recording.select_frames(slice(first, first + count if count else None))
         else:
@@ -94,15 +135,15 @@ class Analysis:
             cells, placement = outcome.cells, outcome.placement
             if cells is None or placement is None:
                 return outcome
-            key = (*inputs, cells.grid, cells.row.tobytes(), cells.column.tobytes())
+            key = (*inputs, outcome.mark.is_needle, cells.grid, cells.row.tobytes(), cells.column.tobytes())
             if key in known:
                 self._results[key] = known[key]
             elif model is None:
                 options = Options(parse_options(settings.feature_options.replace(",", " ").split()), reference)
                 self._results[key] = Result(recording, features_of_cells(recording, cells, sets, options))
             else:
-                mapped = map_cells(recording, model, placement.region, cells, reference)
-                self._results[key] = Result(recording, mapped.features, mapped)
+                mapped = map_cells(recording, model, _bounded(placement.region, outcome.bound), cells, reference)
+                self._results[key] = Result(recording, mapped.features, mapped, reference)
             return replace(outcome, result=self._results[key])
 
         return [with_result(outcome) for outcome in outcomes]

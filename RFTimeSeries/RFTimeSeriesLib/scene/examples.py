@@ -1,27 +1,105 @@
 """Simulated cases in the scene."""
 
+import tempfile
 from pathlib import Path
 
-from RFTimeSeriesLib.scene import marks, models
+import slicer
+
+from RFTimeSeriesLib.scene import core_needles, fusion, marks, models, registration
+from RFTimeSeriesLib.scene.mri_map import SIMULATED
+from RFTimeSeriesLib.scene.nodes import FLIP, Node, Scene, add_display, fill_volume
+from RFTimeSeriesLib.scene.solids import SEGMENTATION, Solid
 from RFTimeSeriesLib.scene.workspace import Workspace
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.formats.biopsy_cores import read_cores
+from RFTimeSeriesLogic.formats.markups import read_labelled_points
+from RFTimeSeriesLogic.formats.mri import read_volume
+from RFTimeSeriesLogic.formats.recordings import read_capture
 from RFTimeSeriesLogic.simulation.bodies import Organ
-from RFTimeSeriesLogic.studies.demo import DemoFiles, unseen_case
+from RFTimeSeriesLogic.studies.demo import FUSED_CASE, MRI_MODEL, DemoFiles, unseen_case
+from RFTimeSeriesLogic.studies.simulated_fusion import FusedFiles, write_fused_case
 
 
 def load_sample(workspace: Workspace, organ: Organ) -> None:
-    """A malignant case, with the box or the needle that a clinician would mark."""
+    """A malignant case as a clinician would mark it: a breast lesion's box, or a whole targeted prostate biopsy."""
+    require_room(workspace, organ)
+    if organ == "prostate":
+        with tempfile.TemporaryDirectory() as folder:
+            load_fused_case(workspace, write_fused_case(folder))
+        return
     simulated = unseen_case(organ)
     workspace.load(simulated.capture, f"Simulated {organ}")
     assert workspace.case is not None
     marks.add_region(workspace.case.bmode, marks.draw_region(workspace.case, simulated.region))
 
 
-def open_example(workspace: Workspace, demo_folder: Path) -> None:
-    """The breast sample, mapped with the model that `rfts demo` left in the folder."""
-    load_sample(workspace, "breast")
-    assert workspace.case is not None
-    marks.add_region(workspace.case.bmode, marks.Mark())
-    workspace.use_model(
-        models.add_model(workspace.scene, DemoFiles.within(demo_folder).model, "Simulated breast model")
-    )
+def open_example(workspace: Workspace, demo_folder: Path, organ: Organ = "breast") -> None:
+    """The sample, mapped with the models that `rfts demo` left in the folder."""
+    scene = workspace.scene
+    if organ == "prostate":
+        load_fused_case(workspace, FusedFiles.within(demo_folder / FUSED_CASE))
+        registration.register(workspace.settings)
+        workspace.use_model(models.add_model(scene, demo_folder / MRI_MODEL, "Simulated MRI model"))
+    else:
+        load_sample(workspace, organ)
+        assert workspace.case is not None
+        marks.add_region(workspace.case.bmode, marks.Mark())
+    workspace.use_model(models.add_model(scene, DemoFiles.within(demo_folder).model, f"Simulated {organ} model"))
     workspace.compute()
+
+
+def require_room(workspace: Workspace, organ: Organ) -> None:
+    """A scene has one MRI and one set of cores. A sample must not be shown on a patient's, nor take its place."""
+    settings = workspace.settings
+    has_needles = any(mark.is_needle for mark in marks.all_marks(workspace.scene))
+    if fusion.mri_nodes(settings) or settings.gland or settings.all_cores or (organ == "prostate" and has_needles):
+        raise InputError("This example would mix with the case in the scene. Close the scene first, in the File menu.")
+
+
+def load_fused_case(workspace: Workspace, files: FusedFiles) -> None:
+    """Under the true fusion, with both outlines chosen so that Register can be tried."""
+    require_room(workspace, "prostate")
+    scene, settings = workspace.scene, workspace.settings
+    names = {"T2": files.t2, "ADC": files.adc, "DWI": files.dwi, "TRUS": files.trus}
+    t2, adc, dwi, _ = (_add_volume(scene, path, f"Simulated {name}") for name, path in names.items())
+    mri_gland = _add_gland(scene, files.mri_segmentation, "MRI outlines", (0.45, 0.85, 1.0))
+    trus_gland = _add_gland(scene, files.trus_gland, "TRUS outline", (0.6, 0.9, 0.5))
+    targets = scene.AddNewNodeByClass(marks.POINTS, "Targets")
+    marks.style_markup(targets)
+    targets.GetDisplayNode().SetSelectedColor(1, 0.2, 0.2)
+    targets.GetDisplayNode().SetSliceProjection(False)
+    for point, label in zip(*read_labelled_points(files.targets, None), strict=True):
+        targets.AddControlPoint(point * FLIP, label)
+    transform = fusion.read_transform(scene, files.transform, "True fusion")
+    chosen = {"t2": t2, "adc": adc, "dwi": dwi, "targets": targets, "mri_gland": mri_gland, "trus_gland": trus_gland}
+    fusion.change(settings, None, fusion=transform, gland=trus_gland, all_cores=True, **chosen)
+    needles = core_needles.add_needles(settings, read_cores(files.cores, "mri"), "mri")
+    loaded = []
+    for number, (path, needle) in enumerate(zip(files.recordings, needles, strict=True), start=1):
+        loaded.append(workspace.load(read_capture(path), f"Simulated core {number}"))
+        assert workspace.case is not None
+        marks.add_region(workspace.case.bmode, marks.Mark(needle))
+        workspace.refresh()
+    workspace.choose(loaded[0])
+    settings.fused_view = True
+
+
+def _add_volume(scene: Scene, path: Path, name: str) -> Node:
+    volume, node = read_volume(path), scene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", name)
+    node.SetAttribute(SIMULATED, "yes")
+    fill_volume(node, volume.values, volume.lps_from_voxel)
+    add_display(node, "vtkMRMLScalarVolumeDisplayNode").SetAndObserveColorNodeID("vtkMRMLColorTableNodeGrey")
+    return node
+
+
+def _add_gland(scene: Scene, path: Path, name: str, colour: tuple[float, float, float]) -> Solid:
+    """The file's other segments are loaded too, and hidden."""
+    node, storage = scene.AddNewNodeByClass(SEGMENTATION, name), slicer.vtkMRMLSegmentationStorageNode()
+    node.CreateDefaultDisplayNodes()
+    storage.SetFileName(str(path))
+    storage.ReadData(node)
+    gland = Solid(node, node.GetSegmentation().GetSegmentIdBySegmentName("Gland"))
+    node.GetSegmentation().GetSegment(gland.segment_id).SetColor(colour)
+    node.GetDisplayNode().SetAllSegmentsVisibility(False)
+    node.GetDisplayNode().SetSegmentVisibility(gland.segment_id, True)
+    return gland

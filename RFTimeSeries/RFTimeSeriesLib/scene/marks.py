@@ -13,22 +13,22 @@ from RFTimeSeriesLib.scene.nodes import (
     FLIP,
     Node,
     Scene,
-    matrix_from,
     nodes_of_class,
     placed_points,
     referenced,
-    voxels,
     warp_between,
 )
 from RFTimeSeriesLib.scene.settings import Settings
+from RFTimeSeriesLib.scene.solids import SEGMENTATION, segment_shape
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.grid import Grid
-from RFTimeSeriesLogic.core.placement import BoxShape, CurveShape, NeedleShape, Placement, Shape, VoxelShape
+from RFTimeSeriesLogic.core.placement import BoxShape, CurveShape, NeedleShape, Placement, Shape
 from RFTimeSeriesLogic.core.pose import LPS_RAS_FLIP
 from RFTimeSeriesLogic.core.regions import Box, Needle, WholeFrame
 
 BOX, NEEDLE, CURVE = "vtkMRMLMarkupsROINode", "vtkMRMLMarkupsLineNode", "vtkMRMLMarkupsClosedCurveNode"
-POINTS, SEGMENTATION = "vtkMRMLMarkupsFiducialNode", "vtkMRMLSegmentationNode"
+POINTS = "vtkMRMLMarkupsFiducialNode"
+DRAWN_ON_ROLE = "RFTimeSeries.DrawnOn"
 TARGET_ROLE = "RFTimeSeries.Target"
 _REGION_ROLE = "RFTimeSeries.Region"
 _SEGMENTS = "RFTimeSeries.Segments"
@@ -65,11 +65,12 @@ class Mark:
         """In the recording's plane. Raises `InputError` where it is unfinished or too far off."""
         if self.node is None:
             return Placement(WholeFrame(), 0.0)
-        return self._shape(settings).place(case.recording.pose, warp_between(self.node, case.bmode))
+        return self.shape(settings).place(case.recording.pose, warp_between(self.node, case.bmode))
 
-    def _shape(self, settings: Settings) -> Shape:
+    def shape(self, settings: Settings) -> Shape:
+        """In the node's own coordinates."""
         if self.segment_id:
-            return _segment(self.node, self.segment_id)
+            return segment_shape(self.node, self.segment_id)
         if self.node.IsA(BOX):
             return _box(self.node)
         points = placed_points(self.node)
@@ -136,6 +137,7 @@ def new_markup(bmode: Node, class_name: str, name: str) -> Node:
     scene = bmode.GetScene()
     node = scene.AddNewNodeByClass(class_name, scene.GenerateUniqueName(name))
     node.SetAndObserveTransformNodeID(bmode.GetTransformNodeID())
+    node.SetNodeReferenceID(DRAWN_ON_ROLE, bmode.GetID())
     style_markup(node)
     return node
 
@@ -175,13 +177,3 @@ def _box(roi: Node) -> BoxShape:
         raise InputError("It is inside out. Turn that off in the Markups module.")
     lps_from_box = LPS_RAS_FLIP @ slicer.util.arrayFromVTKMatrix(roi.GetObjectToNodeMatrix())
     return BoxShape.from_axes(lps_from_box[:3, 3], lps_from_box[:3, :3], np.array(roi.GetSize()))
-
-
-def _segment(segmentation: Node, segment_id: str) -> VoxelShape:
-    image = slicer.vtkOrientedImageData()
-    segmentation.CreateBinaryLabelmapRepresentation()
-    if not segmentation.GetBinaryLabelmapRepresentation(segment_id, image) or image.IsEmpty():
-        raise InputError("The segment is empty. Paint it in the Segment Editor.")
-    from_extent = np.eye(4)
-    from_extent[:3, 3] = image.GetExtent()[::2]
-    return VoxelShape(voxels(image) > 0, LPS_RAS_FLIP @ matrix_from(image.GetImageToWorldMatrix) @ from_extent)

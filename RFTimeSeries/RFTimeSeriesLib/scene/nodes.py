@@ -1,5 +1,6 @@
 """Small conversions between MRML nodes and arrays. Slicer's world is RAS; everything of ours is LPS."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -49,15 +50,37 @@ def warp_between(node: Node, other: Node) -> Warp:
     source, target = node.GetParentTransformNode(), other.GetParentTransformNode()
     if source is target:
         return NO_WARP
-    return Warp(_point_mapping(source, target), _point_mapping(target, source))
+    return Warp(point_mapping(source, target), point_mapping(target, source))
 
 
-def _point_mapping(source: Node, target: Node) -> Any:
-    transform, linear = vtk.vtkGeneralTransform(), vtk.vtkTransform()
-    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(source, target, transform)
-    if slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(transform, linear):
-        matrix = LPS_RAS_FLIP @ matrix_from(linear.GetMatrix) @ LPS_RAS_FLIP
+def parents(node: Node) -> list[Node]:
+    """The transforms above a node, from the nearest. None has none."""
+    parent = node and node.GetParentTransformNode()
+    return [parent, *parents(parent)] if parent else []
+
+
+def placement_state(node: Node) -> tuple[Any, ...]:
+    """Changes when any transform above the node does."""
+    return tuple((each, each.GetMTime(), each.GetTransformToWorldMTime()) for each in parents(node))
+
+
+def linear_between(source: Node, target: Node) -> np.ndarray | None:
+    """4 x 4 in LPS, from under one transform node to under another, where None is the world. None if deformable."""
+    if not slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(_between(source, target), linear := vtk.vtkTransform()):
+        return None
+    return LPS_RAS_FLIP @ matrix_from(linear.GetMatrix) @ LPS_RAS_FLIP
+
+
+def _between(source: Node, target: Node) -> Any:
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(source, target, transform := vtk.vtkGeneralTransform())
+    return transform
+
+
+def point_mapping(source: Node, target: Node) -> Callable[[np.ndarray], np.ndarray]:
+    """For (n, 3) LPS mm, from under one transform node to under another, where None is the world."""
+    if (matrix := linear_between(source, target)) is not None:
         return lambda points_lps: apply_affine(matrix, points_lps)
+    transform = _between(source, target)
 
     def mapped(points_lps: np.ndarray) -> np.ndarray:
         moved = vtk.vtkPoints()

@@ -19,7 +19,7 @@ FEATURE = "feature"
 _COLOURS = "labelColours"
 _SCALE = "vtkMRMLColorTableNodeFileViridis.txt"
 # Blue against yellow holds with any colour vision, and follows the likelihood's scale.
-_LABEL_COLOURS = {
+LABEL_COLOURS = {
     Label.OUTSIDE_REGION: (0.0, 0.0, 0.0, 0.0),
     Label.NEGATIVE: (0.23, 0.38, 0.75, 1.0),
     Label.POSITIVE: (0.99, 0.85, 0.14, 1.0),
@@ -86,7 +86,7 @@ class Overlays:
             colours.SetNumberOfColors(len(Label))
         with slicer.util.NodeModify(colours):
             for label, name in zip(Label, ("outside", negative, positive, "no estimate"), strict=True):
-                colours.SetColor(int(label), name, *_LABEL_COLOURS[label])
+                colours.SetColor(int(label), name, *LABEL_COLOURS[label])
         labels = composite([(each.cells, each.labels) for each in maps], case.grid, Label.OUTSIDE_REGION)
         volume, is_new = owned_node(self._settings.node, LABELS, "vtkMRMLLabelMapVolumeNode", LABELS)
         if is_new:
@@ -95,20 +95,25 @@ class Overlays:
         _fill(volume, case, labels, " ".join([*flags, "labels"])).SetUseColorNamesForLabels(True)
 
     def _scalar(self, role: str, case: Case, image: PlaneImage, title: str, limits: _Span, coloured: _Span) -> None:
-        volume, is_new = owned_node(self._settings.node, role, "vtkMRMLScalarVolumeNode", title)
-        display = add_display(volume, "vtkMRMLScalarVolumeDisplayNode") if is_new else volume.GetDisplayNode()
-        with slicer.util.NodeModify(display):
-            if is_new:
-                display.SetAndObserveColorNodeID(_SCALE)
-            display.AutoWindowLevelOff()
-            display.AutoThresholdOff()
-            display.InterpolateOff()
-            display.SetWindowLevelMinMax(*limits)
-            # NaN passes no threshold, so a cell without an estimate is never coloured.
-            display.ApplyThresholdOn()
-            display.SetThreshold(*coloured)
-        # A legend's font grows until its labels fill the width, whatever size is set. Padding keeps it small.
-        _fill(volume, case, image, title).SetLabelFormat("%11.4g")
+        volume, _ = owned_node(self._settings.node, role, "vtkMRMLScalarVolumeNode", title)
+        colour_scalars(volume, limits, coloured)
+        _fill(volume, case, image, title)
+
+
+def colour_scalars(volume: Node, limits: _Span, coloured: _Span) -> None:
+    """The scale spans `limits`, and values outside `coloured` are transparent."""
+    is_new = volume.GetDisplayNode() is None
+    display = add_display(volume, "vtkMRMLScalarVolumeDisplayNode") if is_new else volume.GetDisplayNode()
+    with slicer.util.NodeModify(display):
+        if is_new:
+            display.SetAndObserveColorNodeID(_SCALE)
+        display.AutoWindowLevelOff()
+        display.AutoThresholdOff()
+        display.InterpolateOff()
+        display.SetWindowLevelMinMax(*limits)
+        # NaN passes no threshold, so a cell without an estimate is never coloured.
+        display.ApplyThresholdOn()
+        display.SetThreshold(*coloured)
 
 
 def _fill(volume: Node, case: Case, image: PlaneImage, title: str) -> Node:
@@ -116,11 +121,22 @@ def _fill(volume: Node, case: Case, image: PlaneImage, title: str) -> Node:
     volume.SetName(f"{case.sequence.GetName()} {title}")
     volume.SetAndObserveTransformNodeID(case.bmode.GetTransformNodeID())
     fill_volume(volume, image.values[None], image.grid.lps_from_voxel(case.recording.pose))
+    return titled_legend(volume, title)
+
+
+def titled_legend(volume: Node, title: str) -> Node:
     legend = slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(volume)
     if legend is None:
         legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(volume)
         legend.SetSize(0.11, 0.4)
         legend.SetPosition(0.99, 0.5)
-    # VTK would take a dollar sign or a bar in a class's name for a formula or a table.
-    legend.SetTitleText(title.replace(" ", "\n").replace("$", "").replace("|", "/"))
+        if not volume.IsA("vtkMRMLLabelMapVolumeNode"):
+            # A legend's font grows until its labels fill the width, whatever size is set. Padding keeps it small.
+            legend.SetLabelFormat("%11.4g")
+    legend.SetTitleText(legend_text(title).replace(" ", "\n"))
     return legend
+
+
+def legend_text(text: str) -> str:
+    """VTK would take a dollar sign or a bar in a user's name for a formula or a table."""
+    return text.replace("$", "").replace("|", "/")

@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 import slicer
 
 from RFTimeSeriesLib.scene.nodes import Node, Scene
+from RFTimeSeriesLib.scene.solids import Solid
 from RFTimeSeriesLogic.core.regions import NEEDLE_LENGTH_MM, NEEDLE_WIDTH_MM
 
 MODULE = "RFTimeSeries"
@@ -41,6 +42,20 @@ class _Reference:
         settings.node.SetNodeReferenceID(self._role, None if node is None else node.GetID())
 
 
+class _SolidChoice:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._role = name
+
+    def __get__(self, settings: "Settings", owner: type) -> Any:
+        node = settings.node.GetNodeReference(self._role)
+        return node and Solid(node, settings.node.GetParameter(self._role))
+
+    def __set__(self, settings: "Settings", solid: Solid | None) -> None:
+        with slicer.util.NodeModify(settings.node):
+            settings.node.SetNodeReferenceID(self._role, solid and solid.node.GetID())
+            settings.node.SetParameter(self._role, solid.segment_id if solid else "")
+
+
 class Settings:
     """Each attribute reads and writes the parameter node."""
 
@@ -50,6 +65,26 @@ class Settings:
     reference = _Reference()
     # The point whose cell is plotted.
     probe = _Reference()
+
+    # Change these through `fusion.change`, which keeps the MRI's nodes under the transform.
+    t2 = _Reference()
+    adc = _Reference()
+    dwi = _Reference()
+    targets = _Reference()
+    fusion = _Reference()
+    mri_gland = _SolidChoice()
+    trus_gland = _SolidChoice()
+    mri_landmarks = _Reference()
+    trus_landmarks = _Reference()
+    deform = _Parameter(True)
+    # Cells outside it are left out.
+    gland = _SolidChoice()
+    mri_model = _Reference()
+    # Whether the other recordings in the scene are cores of the same patient.
+    all_cores = _Parameter(False)
+    # Whether the views show the MRI under the B-mode.
+    fused_view = _Parameter(False)
+    bmode_opacity = _Parameter(0.5)
 
     # Once Compute has been pressed, results follow their inputs.
     computed = _Parameter(False)

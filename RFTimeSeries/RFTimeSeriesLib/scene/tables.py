@@ -14,7 +14,7 @@ from RFTimeSeriesLogic.formats.output import staged_file
 from RFTimeSeriesLogic.formats.tables import spreadsheet_text, write_columns
 
 TABLE_ROLE = "regionTable"
-_TEXT_COLUMNS = ("region", "note")
+_TEXT_COLUMNS = ("region", "core", "recording", "note")
 _NUMBER_COLUMNS = ("percent_positive", "mean_likelihood", "cells", "cells_without_estimate", "off_plane_mm")
 
 

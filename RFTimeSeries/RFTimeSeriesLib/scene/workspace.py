@@ -2,18 +2,30 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import slicer
 import vtk
 
-from RFTimeSeriesLib.scene import models, sequences
+from RFTimeSeriesLib.scene import core_figures, fusion, models, sequences
 from RFTimeSeriesLib.scene.analysis import Analysis, Outcome, preview
-from RFTimeSeriesLib.scene.case import Case, adopt_hardened_pose, blank_bmode
+from RFTimeSeriesLib.scene.case import BMODE_ROLE, Case, adopt_hardened_pose, blank_bmode
 from RFTimeSeriesLib.scene.cell_lines import CELLS_ROLE, draw_cells
 from RFTimeSeriesLib.scene.cell_plots import update_cell_plots
+from RFTimeSeriesLib.scene.core_tables import CORE_TABLE_ROLE, core_row, update_core_table
+from RFTimeSeriesLib.scene.cores import Core, Cores, recordings
 from RFTimeSeriesLib.scene.marks import SEGMENTATION, all_marks
-from RFTimeSeriesLib.scene.nodes import Node, Scene, lps_from_voxel, nodes_of_class, referenced, remove_node
+from RFTimeSeriesLib.scene.mri_map import MRI_MAP, MriAnalysis
+from RFTimeSeriesLib.scene.nodes import (
+    Node,
+    Scene,
+    lps_from_voxel,
+    nodes_of_class,
+    placement_state,
+    referenced,
+    remove_node,
+)
 from RFTimeSeriesLib.scene.overlays import FEATURE, Overlays
 from RFTimeSeriesLib.scene.settings import LABELS, LIKELIHOOD, Settings
 from RFTimeSeriesLib.scene.tables import TABLE_ROLE, update_region_table
@@ -31,13 +43,14 @@ _NODE_EVENTS = (
     slicer.vtkMRMLNode.ReferenceModifiedEvent,
     slicer.vtkMRMLTransformableNode.TransformModifiedEvent,
     slicer.vtkMRMLVolumeNode.ImageDataModifiedEvent,
+    slicer.vtkMRMLModelNode.MeshModifiedEvent,
     slicer.vtkMRMLTextNode.TextModifiedEvent,
     *(_Markups.PointModifiedEvent, _Markups.PointRemovedEvent, _Markups.PointPositionDefinedEvent),
     *(_Segmentation.SourceRepresentationModified, _Segmentation.SegmentModified),
     *(_Segmentation.SegmentAdded, _Segmentation.SegmentRemoved),
 )
 _SCENE_EVENTS = (_Scene.NodeAddedEvent, _Scene.NodeRemovedEvent, _Scene.EndBatchProcessEvent)
-_RESULT_ROLES = (LIKELIHOOD, LABELS, FEATURE, CELLS_ROLE, TABLE_ROLE)
+_RESULT_ROLES = (LIKELIHOOD, LABELS, FEATURE, CELLS_ROLE, TABLE_ROLE, CORE_TABLE_ROLE, *core_figures.ROLES)
 _FIRST_FEATURE_SHOWN = "higuchi_fd"
 
 
@@ -62,6 +75,8 @@ class Workspace:
     Attributes:
         case: The chosen recording, once it can be placed in mm.
         outcomes: One for each of its regions.
+        cores: Its needles, and those of the patient's other recordings.
+        mri: The map from the MRI alone.
         recording_problem: Why there is no case, or what happened to it.
         problem: Why there are no results, although Compute was pressed.
         cell_caption: About the cell that is plotted.
@@ -76,9 +91,12 @@ class Workspace:
         self.recording_problem: InputError | None = None
         self.problem = self.cell_caption = ""
         self._on_change, self._is_refreshing = on_change, False
-        self._analysis = Analysis()
+        self.cores: list[Core] = []
+        self.mri = MriAnalysis(self.settings)
+        self._analysis, self._cores = Analysis(), Cores()
         self._model_text: str | None = None
         self._published: Any = None
+        self._mri_published: Any = None
         self._scene_watch = Watch(_SCENE_EVENTS, self._changed)
         self._node_watch = Watch(_NODE_EVENTS, self._changed)
         self._browser_watch = Watch([vtk.vtkCommand.ModifiedEvent], self._play)
@@ -104,7 +122,9 @@ class Workspace:
         """Only the chosen recording's markups stay in view: another's would seem to mark this tissue."""
         if sequence is not self.settings.sequence:
             self._show_markups(False)
-            self.settings.update(sequence=sequence, computed=False, first_frame=0, frame_count=0)
+            # The cores of one patient are computed together, and stay so while the user steps through them.
+            computed = self.settings.computed and any(core.sequence is sequence for core in self.cores)
+            self.settings.update(sequence=sequence, computed=computed, first_frame=0, frame_count=0)
             self.refresh()
             self._show_markups(True)
 
@@ -114,7 +134,11 @@ class Workspace:
                 node.SetDisplayVisibility(visible)
 
     def use_model(self, node: Node) -> None:
-        self.settings.update(model=node, shown=LIKELIHOOD)
+        """One that reads MRI goes beside the RF's, and does not replace it."""
+        if node is not None and models.model_of(node).reads_mri:
+            self.settings.mri_model = node
+        else:
+            self.settings.update(model=node, shown=LIKELIHOOD)
 
     def compute(self) -> None:
         self.settings.computed = True
@@ -138,21 +162,29 @@ class Workspace:
             lines.append(f"Crossed cells have no estimate: {words}.")
         return list(dict.fromkeys(lines))
 
+    def core_cautions(self) -> list[str]:
+        """For the table of cores, which has results of other recordings and of the MRI too."""
+        maps = [*(core.mapped for core in self.cores), self.mri.result]
+        return list(dict.fromkeys(line for each in maps if each for line in each.cautions()))
+
     def refresh(self) -> None:
         if self._is_refreshing or self.scene.IsBatchProcessing():
             return
         # Whatever goes wrong below, the old results do not stay on show.
-        self.outcomes, self.problem = [], ""
+        self.outcomes, self.cores, self.mri.result, self.problem = [], [], None, ""
         with self._unannounced():
             try:
                 self._update_case()
                 self._update_outcomes()
+                self._update_cores()
             finally:
                 self._publish()
                 self._watch_inputs()
 
     def _withdraw(self) -> None:
         self.case, self.outcomes, self._analysis = None, [], Analysis()
+        self.cores, self._cores = [], Cores()
+        self.mri.withdraw()
         self._publish()
 
     def _update_case(self) -> None:
@@ -185,11 +217,23 @@ class Workspace:
             if self.case is not None:
                 self.outcomes = preview(self.case, self.model, settings)
             if self.case is not None and settings.computed:
-                self.outcomes = self._analysis.compute(self.outcomes, self.case, self.model, settings)
+                self.outcomes = self._analysis.compute(
+                    self.outcomes, self.case, self.model, settings, settings.first_frame
+                )
             else:
                 self._analysis = Analysis()
         if (choices := self.choices()) and settings.shown not in choices:
             settings.shown = next(each for each in (LIKELIHOOD, _FIRST_FEATURE_SHOWN, *choices) if each in choices)
+
+    def _update_cores(self) -> None:
+        with in_words(lambda message: setattr(self.mri, "problem", message)):
+            self.mri.update()
+        with in_words(lambda message: setattr(self, "problem", message)):
+            cores = self._cores.find(self.case, self.outcomes, self.model, self.settings)
+            cautions = tuple(self.mri.result.cautions() if self.mri.result else ())
+            self.cores = [
+                replace(core, mri_score=self.mri.score(core.outcome.mark), mri_cautions=cautions) for core in cores
+            ]
 
     def _update_model(self) -> None:
         node = self.settings.model
@@ -204,6 +248,10 @@ class Workspace:
             [each.placement and each.placement.off_plane_mm for each in self.outcomes],
             self.case and (self.case, self.case.bmode.GetTransformNodeID()),
             (settings.shown, settings.threshold),
+            [
+                (core_row(core), core.mapped, core.spot, core.case and placement_state(core.case.bmode))
+                for core in self.cores
+            ],
         )
         if (state, self._result_states()) != self._published or self.case is None:
             if self.case is None:
@@ -212,19 +260,30 @@ class Workspace:
                 self.overlays.update(self.case, self.outcomes)
             draw_cells(owner, self.case, self.outcomes)
             update_region_table(owner, self.outcomes)
+            core_figures.draw_cores(settings, self.cores)
+            # For a lone recording without MRI it would only repeat the table of regions.
+            update_core_table(owner, self.cores if settings.t2 or settings.all_cores else [])
             self._published = (state, self._result_states())
+        if self._mri_state() != self._mri_published:
+            self.mri.draw()
+            self._mri_published = self._mri_state()
         self.cell_caption = update_cell_plots(settings, self.case, self.outcomes)
 
-    def _result_nodes(self) -> list[Node]:
-        return [node for role in _RESULT_ROLES for node in referenced(self.settings.node, role)]
+    def result_nodes(self, roles: tuple[str, ...] = (*_RESULT_ROLES, MRI_MAP)) -> list[Node]:
+        return [node for role in roles for node in referenced(self.settings.node, role)]
 
-    def _result_states(self) -> list[Any]:
+    def _mri_state(self) -> tuple[Any, ...]:
+        t2 = self.settings.t2
+        return (self.mri.result, t2 and t2.GetTransformNodeID(), self._result_states((MRI_MAP,)))
+
+    def _result_states(self, roles: tuple[str, ...] = _RESULT_ROLES) -> list[Any]:
         """Changes when a result is deleted, moved or painted on, so that it is drawn again."""
-        nodes = self._result_nodes()
+        nodes = self.result_nodes(roles)
         volumes = [node for node in nodes if node.IsA("vtkMRMLVolumeNode") and node.GetImageData()]
         return [
             *nodes,
-            *((each.GetTransformNodeID(), each.GetImageData().GetMTime()) for each in volumes),
+            *(each.GetTransformNodeID() for each in nodes if each.IsA("vtkMRMLTransformableNode")),
+            *(each.GetImageData().GetMTime() for each in volumes),
             *(lps_from_voxel(each).tolist() for each in volumes),
         ]
 
@@ -232,9 +291,14 @@ class Workspace:
         settings, marks = self.settings, all_marks(self.scene)
         segmentations = nodes_of_class(self.scene, SEGMENTATION)
         drawn = [*segmentations, *(mark.node for mark in marks), *(mark.target for mark in marks), settings.probe]
-        recorded = [settings.sequence, *sequences.frame_nodes(settings.sequence)] if settings.sequence else []
-        shown = [self.case and self.case.bmode, *self._result_nodes()]
-        self._node_watch.only([settings.node, settings.model, settings.reference, *recorded, *drawn, *shown])
+        chosen = filter(None, [settings.sequence, *recordings(settings)])
+        recorded = [
+            node for each in chosen for node in (each, each.GetNodeReference(BMODE_ROLE), *sequences.frame_nodes(each))
+        ]
+        fused = [*fusion.mri_nodes(settings), *fusion.ultrasound_nodes(settings), settings.fusion, settings.mri_model]
+        fused.append(settings.gland and settings.gland.node)
+        shown = [self.case and self.case.bmode, *self.result_nodes()]
+        self._node_watch.only([settings.node, settings.model, settings.reference, *recorded, *fused, *drawn, *shown])
         self._browser_watch.only([self.case and self.case.browser])
 
     def _changed(self) -> None:

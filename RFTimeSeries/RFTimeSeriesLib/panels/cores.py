@@ -1,0 +1,143 @@
+"""A patient's cores side by side."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import qt
+import slicer
+
+from RFTimeSeriesLib.panels import views
+from RFTimeSeriesLib.panels.section import Section, choose_file, fill, label, row, say, text_table
+from RFTimeSeriesLib.scene import core_needles, core_tables, mri_export
+from RFTimeSeriesLib.scene.core_figures import percent_text
+from RFTimeSeriesLib.scene.cores import Core
+from RFTimeSeriesLib.scene.overlays import LABEL_COLOURS
+from RFTimeSeriesLib.scene.workspace import Workspace
+from RFTimeSeriesLogic.formats.biopsy_cores import Space, read_cores
+from RFTimeSeriesLogic.mapping.likelihood import Label
+from RFTimeSeriesLogic.studies.cohort_editing import unused_path
+
+_COLUMNS = {
+    "Core": "Click a core to show its recording",
+    "Strip": "From base to tip. Yellow is positive, blue negative, and crossed grey has no estimate.",
+    "Positive": "Of the core's cells that have an estimate",
+    "RF": "Mean likelihood from the RF",
+    "MRI": "Mean likelihood from the MRI",
+    "Spot": "From the target to the most suspicious spot near it",
+}
+_SPACES: dict[str, Space] = {"MRI": "mri", "Ultrasound": "ultrasound"}
+_STRIP_PIXELS = (70, 12)
+
+
+class CoresSection(Section):
+    def __init__(self, workspace: Workspace, refresh: Callable[[], None]) -> None:
+        super().__init__("Cores", workspace, refresh)
+        self.widget.objectName, self.widget.collapsed = "coresSection", True
+        self._imported = ""
+        tip = "Line the views up with the RF plane, and show the MRI, the B-mode and the map together"
+        self._fused = self.button("Show on MRI", "showFused", self._toggle, tip)
+        self._fused.checkable = True
+        self._blend = self.number("bmode_opacity", 0, 1, 0.05, slider=True)
+        self._all = qt.QCheckBox("All recordings in the scene are this patient's")
+        self._all.objectName = "allCores"
+        self.on(self._all, "toggled(bool)", lambda on: self.settings.update(all_cores=on))
+        self._table = text_table("cores", list(_COLUMNS))
+        self._table.iconSize = qt.QSize(*_STRIP_PIXELS)
+        for column, tip in enumerate(_COLUMNS.values()):
+            self._table.horizontalHeaderItem(column).setToolTip(tip)
+        self.on(self._table, "cellClicked(int,int)", lambda number, _: self._choose(number))
+        self._remarks = label("coreRemarks")
+        tip = "A table of base and tip coordinates. Each core becomes a needle."
+        importing = self.button("Import cores...", "importCores", self._browse, tip)
+        tip = "The table, and with an MRI the maps on its grid"
+        self._export = self.button("Export...", "exportCores", self._choose_folder, tip)
+        self.form.addRow(self._fused)
+        self.form.addRow("B-mode", self._blend)
+        for widget in (self._all, self._table, self._remarks, self.trouble, row(importing, self._export)):
+            self.form.addRow(widget)
+
+    def reset(self) -> None:
+        super().reset()
+        self._imported = ""
+
+    def show(self) -> str:
+        settings, cores = self.settings, self.workspace.cores
+        self._fused.enabled = self.workspace.case is not None and settings.t2 is not None
+        self._fused.checked = self._blend.enabled = views.is_fused(settings)
+        self._all.checked = settings.all_cores
+        self._export.enabled = bool(mri_export.maps_of(self.workspace))
+        fill(self._table, list(map(_texts, cores)), most_rows=12)
+        self._table.clearSelection()
+        for number, core in enumerate(cores):
+            if core.strip is not None:
+                self._table.item(number, 1).setIcon(qt.QIcon(_picture(core.strip.labels)))
+            if core.sequence is settings.sequence:
+                self._table.selectRow(number)
+        self._table.setColumnHidden(list(_COLUMNS).index("MRI"), self.workspace.mri.result is None)
+        remarks = [core.remark for core in cores if core.sequence is settings.sequence]
+        say(self._remarks, "\n".join(filter(None, [self._imported, *remarks, *self.workspace.core_cautions()])))
+        return "\n".join(f"{core.name}: {core.outcome.problem}" for core in cores if core.outcome.problem)
+
+    def _toggle(self) -> None:
+        self.settings.fused_view = not views.is_fused(self.settings)
+        if case := self.workspace.case:
+            views.face(case, self.settings)
+
+    def _choose(self, number: int) -> None:
+        self._imported = ""
+        self.workspace.choose(self.workspace.cores[number].sequence)
+
+    def _browse(self) -> None:
+        if not (path := choose_file("Import biopsy cores", "Table (*.csv *.tsv *.xlsx)")):
+            return
+        if not (space := _ask("Use the coordinates in:", _SPACES)):
+            return
+        sessions: dict[str, list[Any]] = {}
+        for core in read_cores(path, space):
+            sessions.setdefault(f"Patient {core.patient}, session {core.session}", []).append(core)
+        if cores := _ask("Import the cores of:", sessions):
+            added = len(core_needles.add_needles(self.settings, cores, space))
+            missing = f"; {len(cores) - added} have no position" if added < len(cores) else ""
+            self._imported = f"Imported {added} cores{missing}. Under Regions, tick each recording's own."
+
+    def _choose_folder(self) -> None:
+        if parent := choose_file("Export into a new folder within", "", folder=True):
+            mri_export.export(self.workspace, folder := unused_path(Path(parent) / "cores"))
+            self._imported = f"Exported to {folder}."
+
+
+def _ask(question: str, answers: dict[str, Any]) -> Any:
+    """None if the user cancels. There is no question where there is one answer."""
+    if len(answers) == 1:
+        return next(iter(answers.values()))
+    dialog = qt.QInputDialog(slicer.util.mainWindow())
+    dialog.setWindowTitle("Import biopsy cores")
+    dialog.setLabelText(question)
+    dialog.setComboBoxItems(list(answers))
+    answer = answers[dialog.textValue()] if dialog.exec_() else None
+    dialog.deleteLater()
+    return answer
+
+
+def _texts(core: Core) -> list[str]:
+    values = core_tables.core_row(core)
+    scores = ["" if values[key] is None else f"{values[key]:.2f}" for key in ("rf_likelihood", "mri_likelihood")]
+    percent = percent_text(core.strip.percent_positive) if core.strip else "no result" if core.outcome.problem else ""
+    return [core.name, "", percent, *scores, f"{core.spot.offset_mm:.1f} mm" if core.spot else ""]
+
+
+def _picture(labels: np.ndarray) -> qt.QPixmap:
+    picture = qt.QPixmap(*_STRIP_PIXELS)
+    picture.fill(qt.QColor("white"))
+    painter = qt.QPainter(picture)
+    width, height = _STRIP_PIXELS[0] / len(labels), _STRIP_PIXELS[1]
+    for step, value in enumerate(map(Label, labels)):
+        area = qt.QRectF(step * width, 0, width, height)
+        painter.fillRect(area, qt.QColor.fromRgbF(*LABEL_COLOURS[value]))
+        if value == Label.NO_ESTIMATE:
+            painter.drawLine(area.topLeft(), area.bottomRight())
+            painter.drawLine(area.bottomLeft(), area.topRight())
+    painter.end()
+    return picture
