@@ -14,8 +14,8 @@ from RFTimeSeriesLogic.studies.simulated_fusion import write_fused_case
 from Testing.planted import read_csv
 
 LIMIT_MM = 0.5
-# Rolled this far, each plane is oblique to all three axes, and cuts only the one lesion.
-CASES = [("convex", "left", 50), ("convex", "right", -40), ("linear", "left", -55), ("linear", "right", 65)]
+# Each plane is oblique to all three axes, cuts only the one lesion, and has it off the middle line.
+CASES = [("convex", "left", 50), ("convex", "right", -40), ("linear", "left", 40), ("linear", "right", -35)]
 
 
 def darkest_patch_centre(path):
@@ -104,6 +104,18 @@ def test_with_a_wrong_transform_the_target_misses_or_is_refused_as_off_the_plane
     assert np.isfinite(miss) or "off the image plane" in capsys.readouterr().err
 
 
+def test_a_mirror_that_keeps_the_needle_in_the_plane_misses_by_twice_the_lesions_offset(case, tmp_path):
+    files, lesion = case
+    pose = read_recording(files.recordings[0]).pose.matrix
+    flip = pose @ np.diag([-1, 1, 1, 1]) @ np.linalg.inv(pose)
+    mirror = sitk.AffineTransform(flip[:3, :3].ravel().tolist(), flip[:3, 3].tolist())
+    wrong = sitk.CompositeTransform([sitk.ReadTransform(files.transform), mirror])
+    wrong.FlattenTransform()
+    sitk.WriteTransform(wrong, tmp_path / "wrong.h5")
+    assert abs(lesion[0]) > 2
+    assert miss_mm(tmp_path, case, tmp_path / "wrong.h5") == pytest.approx(2 * abs(lesion[0]), abs=LIMIT_MM)
+
+
 def test_a_fusion_computed_from_the_two_outlines_puts_the_needle_well_inside_the_lesion(case, rfts, tmp_path):
     files = case[0]
     rfts("fuse", "--mri-gland", f"{files.mri_segmentation}#Gland", "--trus-gland", files.trus_gland, "--out", "f.h5")
@@ -112,9 +124,9 @@ def test_a_fusion_computed_from_the_two_outlines_puts_the_needle_well_inside_the
 
 def test_a_model_of_flat_prostate_cases_finds_the_cancer_along_its_core_alone(rfts, tmp_path):
     # Typical patients, since a few ordinary ones overlap too much to teach the classes.
-    cohort = write_cohort(tmp_path / "ordinary", "prostate", patients=2, seed=0, typical=True, lines=40)
+    cohort = write_cohort(tmp_path / "ordinary", "prostate", patients=2, seed=0, typical=True)
     rfts("train", cohort, "--out", "m.rfmodel")
-    files = write_fused_case(tmp_path / "case", lines=40)
+    files = write_fused_case(tmp_path / "case")
     fusion = ["--transform", files.transform, "--gland", f"{files.mri_segmentation}#Gland"]
     cancer, *benign = (
         rfts.map(recording, "m.rfmodel", "--region", needle, *fusion)[0]
