@@ -104,6 +104,10 @@ def _resampled(outline: Volume, lps_from_voxel: np.ndarray, shape: tuple[int, ..
 
     order = [2, 1, 0, 3]
     matrix = (np.linalg.inv(outline.lps_from_voxel) @ lps_from_voxel)[np.ix_(order, order)]
+    first = matrix[:3, 3].round().astype(int)
+    on_lattice = np.abs(matrix[:3] - np.c_[np.eye(3), first]).max() < 1e-6
+    if on_lattice and (first >= 0).all() and (first + shape <= outline.values.shape).all():
+        return outline.values[tuple(map(slice, first, first + shape))].astype(bool)
     inside = outline.values.astype(bool, copy=False).view(np.uint8)
     return np.asarray(
         affine_transform(inside, matrix[:3, :3], matrix[:3, 3] + 1e-6, shape, order=0, mode="grid-constant")

@@ -27,5 +27,8 @@ class LesionsSection:
     @property
     def classes(self) -> tuple[str, str]:
         """Negative, positive."""
-        groups = sorted(set(self.grade_groups))
-        return "another grade", f"grade group {'/'.join(map(str, groups))}"
+        negative, positive = (
+            "/".join(str(group) for group in GRADE_GROUPS if (group in self.grade_groups) == side)
+            for side in (False, True)
+        )
+        return f"grade group {negative}", f"grade group {positive}"

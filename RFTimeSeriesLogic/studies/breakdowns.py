@@ -61,7 +61,7 @@ def region_columns(trial: Trial) -> dict[str, Any]:
 
 def rival_columns(rivals: Sequence[Trial]) -> dict[str, Any]:
     """For `regions.csv`: what each other recipe gave the same regions."""
-    columns = {}
+    columns: dict[str, Any] = {}
     for number, rival in enumerate(rivals, start=1):
         name, own = rival.recipe.name, region_columns(rival)
         suffix = f"{name}_{number}" if f"score_{name}" in columns else name

@@ -43,6 +43,8 @@ def require_unused(folder: Path) -> None:
 
 def write_contact_sheet(cohort: Cohort, folder: str | Path, progress: Progress = silent) -> ContactSheet:
     """Write `page-001.jpg` and on into a new or empty folder, with `problems.csv` if any row has one."""
+    if not any(row.columns.get("recording") for row in cohort.rows):
+        raise InputError(f"A contact sheet shows RF recordings, but {cohort.path} names none.")
     require_unused(folder := Path(folder))
     size = ACROSS * DOWN
     pages = [cohort.rows[first : first + size] for first in range(0, len(cohort.rows), size)]

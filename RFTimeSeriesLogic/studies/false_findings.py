@@ -20,7 +20,8 @@ def false_findings(cohort: Cohort, trial: Trial, progress: Progress) -> dict[str
     """Over whole glands, by the first repeat's models. None unless every cancer is outlined, which a core is not."""
     if trial.features.table.unit != "voxel" or trial.recipe.lesions.grade_groups or trial.recipe.lesions.zone:
         return None
-    regions, scans = trial.features.regions, []
+    regions = trial.features.regions
+    scans: list[dict[str, Any]] = []
     index = {region.row.number: at for at, region in enumerate(regions)}
     firsts = {Path(region.row.columns["t2"]): region.row for region in regions}
     for first in progress(firsts.values(), len(firsts), "Whole glands"):

@@ -47,6 +47,8 @@ def write_cohort_features(path: Path, features: CohortFeatures) -> None:
 
 def describe_recordings(cohort: Cohort) -> str:
     """A line for each size of recording: only the user can tell whether frames and lines were told apart."""
+    if not any(row.columns.get("recording") for row in cohort.rows):
+        return "The cohort has MRI and no RF recordings."
     recordings = cohort_recordings(cohort, Problems(cohort), silent)
     kinds = Counter(describe_in_a_line(source.whole.capture) for source, _ in recordings).most_common()
     lines = [f"Read {count} recording{'s' * (count > 1)}: {kind}" for kind, count in kinds[:_MOST_KINDS_SHOWN]]

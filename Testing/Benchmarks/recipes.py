@@ -34,7 +34,7 @@ def cell_auc(cohort, recipe):
 if __name__ == "__main__":
     cohorts = [cohort_in(Path(sys.argv[1], name), **kind) for name, kind in COHORTS.items()]
     print("| Recipe |", " | ".join(COHORTS), "| CPU seconds |")
-    for name in sys.argv[2:] or recipe_names():
+    for name in sys.argv[2:] or [each for each in recipe_names() if not load_recipe(each).features.reads_mri]:
         start = time.process_time()
         aucs = [cell_auc(cohort, load_recipe(name)) for cohort in cohorts]
         print(f"| `{name}` |", " | ".join(aucs), f"| {time.process_time() - start:.0f} |", flush=True)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.spatial.transform import Rotation
 from skimage.feature import graycomatrix, graycoprops
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
 from RFTimeSeriesLogic.core.gland import Gland
 from RFTimeSeriesLogic.core.mri import Volume
@@ -15,7 +16,9 @@ from RFTimeSeriesLogic.core.placement import BoxShape, NeedleShape, VoxelShape
 from RFTimeSeriesLogic.features.mri.lesion import lesion_features
 from RFTimeSeriesLogic.features.mri.voxel import voxel_features
 from RFTimeSeriesLogic.formats.mri import read_mri_region
+from RFTimeSeriesLogic.learning.densities import fit_qda
 from RFTimeSeriesLogic.learning.neighbour_subsets import subset_aucs
+from RFTimeSeriesLogic.learning.steps import run_steps
 from RFTimeSeriesLogic.learning.weighted_rows import WeightedRows
 from Testing import mri_peer
 
@@ -91,3 +94,12 @@ def test_the_subset_search_gives_scikit_learns_aucs(seed, size, rows):
     train, test = (WeightedRows(rng.normal(size=(n, 5)), np.arange(n) % 3 == 0, np.ones(n)) for n in (rows, 10))
     subsets = list(combinations(range(5), size))
     np.testing.assert_allclose(subset_aucs(train, test, subsets, 5), mri_peer.subset_aucs(train, test, subsets, 5))
+
+
+def test_the_discriminant_of_voxels_equals_scikit_learns(scan):
+    values = whole_table(scan).values
+    positive = values[:, 1] < 0.9
+    step = fit_qda(WeightedRows(values, positive, np.ones(len(values))), {"shrinkage": 0.01}, 0)
+    expected = QuadraticDiscriminantAnalysis(reg_param=0.01).fit(values, positive).decision_function(values)
+    # Some releases divide a covariance by one row fewer.
+    np.testing.assert_allclose(run_steps([step], values), expected, rtol=1e-3, atol=1e-2)

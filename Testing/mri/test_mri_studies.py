@@ -2,14 +2,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import SimpleITK as sitk
 
-from RFTimeSeriesLogic import InputError, evaluate, load_recipe, map_mri, save_evaluation, train_model
+from RFTimeSeriesLogic import InputError, evaluate, load_recipe, map_mri, read_cohort, save_evaluation, train_model
+from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.core.gland import Gland
 from RFTimeSeriesLogic.formats.mri import read_mri_region
 from RFTimeSeriesLogic.pipeline.recipe_lesions import LesionsSection
+from RFTimeSeriesLogic.studies import breakdowns
 from RFTimeSeriesLogic.studies.cohort import Row
 from RFTimeSeriesLogic.studies.false_findings import count_findings
 from RFTimeSeriesLogic.studies.grades import studied_rows
+from RFTimeSeriesLogic.studies.labels import canonical_label
 from RFTimeSeriesLogic.studies.mri_cohort import gland_of, voxels_of
 
 
@@ -77,7 +81,7 @@ def test_a_grade_recipe_sets_cancers_against_cancers_and_guesses_no_grade(mri_co
     first, recipe = mri_cohort.rows[0].columns, load_recipe("mri-grade")
     rows = [first | {"label": "cancer", "gleason": text} for text in ("3+3", "3+4=7", "4+3", "GG5")]
     cohort = studied_rows(with_rows(mri_cohort, [*rows, first | {"label": "benign"}]), recipe)
-    assert [row.label for row in cohort.rows] == ["another grade"] * 2 + ["grade group 3/4/5"] * 2
+    assert [row.label for row in cohort.rows] == ["grade group 1/2"] * 2 + ["grade group 3/4/5"] * 2
     for text, cause in {"7": "either class", "": "without a grade"}.items():
         with pytest.raises(InputError, match=cause):
             studied_rows(with_rows(mri_cohort, [rows[0] | {"gleason": text}]), recipe)
@@ -91,3 +95,22 @@ def test_a_grade_model_scores_one_lesion_of_its_own_zone(mri_cohort, scan):
     for region, cause in ((None, "Give a region"), (transition, "lies in the transition zone")):
         with pytest.raises(InputError, match=cause):
             map_mri(scan, model, region)
+
+
+def test_a_fused_table_gives_each_region_its_rf_score_and_its_mri_score(mri_cohort, planted_cohort, tmp_path):
+    planted, rows = read_cohort(planted_cohort), []
+    with_benign = sorted({row.patient for row in mri_cohort.rows if row.label == "benign"})
+    owners = dict(zip(sorted({row.patient for row in planted.rows}), with_benign, strict=False))
+    for rf in planted.rows:
+        patient = owners[rf.patient]
+        mri = next(r for r in mri_cohort.rows if (r.patient, r.label) == (patient, canonical_label(rf.label)))
+        gland, recording = gland_of(mri_cohort, mri), planted.recording(rf)
+        cells = tile(planted.region(rf, recording), recording.geometry, 1)
+        lesion = gland.points[voxels_of(mri_cohort, mri, gland)].mean(0)
+        shift = lesion - recording.pose.lps_from_plane(cells.centres).mean(0)
+        sitk.WriteTransform(sitk.TranslationTransform(3, shift.tolist()), fusion := str(tmp_path / f"{rf.number}.tfm"))
+        rows.append(mri.columns | {"recording": str(planted.folder / rf.columns["recording"]), "transform": fusion})
+    study = evaluate(with_rows(mri_cohort, rows), "mri-voxel", against=["default"])
+    assert study.metrics["comparisons"][0]["region"]["auc"] == 1
+    own, paired = breakdowns.region_columns(study.trial), breakdowns.rival_columns(study.rivals)
+    assert ((paired["mean_likelihood_default"] > 0.5) == (own["label"] == "malignant")).all()

@@ -60,7 +60,7 @@ def _sampled(volume: Volume, gland: Gland, name: str) -> tuple[np.ndarray, np.nd
             f"{name} covers {inside.mean():.0%} of the gland. Give volumes of one visit, aligned in space."
         )
     first = np.maximum(np.floor(at.min(1)).astype(int) - 1, 0)
-    part = volume.values[tuple(map(slice, first, np.ceil(at.max(1)).astype(int) + 2))].astype(float)
+    part = volume.values[tuple(map(slice, first, np.ceil(at.max(1)).astype(int) + 2))].astype(np.float32)
     if (part < 0).mean() > _MOST_NEGATIVE_SHARE:
         raise InputError(f"{name} is often negative, as after z-scoring. Give it as the scanner wrote it.")
     # Scanners write 0 where they have no value, and on ADC that would look like cancer.
@@ -76,7 +76,7 @@ def _trilinear(images: tuple[np.ndarray, ...], at: np.ndarray) -> list[np.ndarra
     shape = images[0].shape
     at = np.clip(at, 0, np.array(shape)[:, None] - 1)
     low = at.astype(np.intp)
-    part, strides = at - low, (shape[1] * shape[2], shape[2], 1)
+    part, strides = (at - low).astype(np.float32), (shape[1] * shape[2], shape[2], 1)
     corners = [low[0] * strides[0] + low[1] * strides[1] + low[2]]
     for stride, fraction in zip(strides, part, strict=True):
         step = stride * (fraction > 0)
