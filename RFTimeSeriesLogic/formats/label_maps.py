@@ -66,7 +66,7 @@ def read_label_map(path: Path, name: str | None = None) -> VoxelShape:
     if header is not None:
         VOXELS.check(math.prod(header.shape))
     grid = read_image_grid(path)
-    layers = _layers(path, header, grid)
+    layers = read_layers(path, header, grid)
     if header is not None and any(map(_SEGMENT.fullmatch, header.fields)):
         return VoxelShape(_segment(layers, header.fields, name), grid.lps_from_voxel)
     if not all(np.array_equal(layers[0], layer) for layer in layers[1:]):
@@ -132,7 +132,7 @@ def _segment(layers: np.ndarray, fields: dict[str, str], name: str | None) -> np
     return np.asarray(inside)
 
 
-def _layers(path: Path, header: ImageHeader | None, grid: ImageGrid) -> np.ndarray:
+def read_layers(path: Path, header: ImageHeader | None, grid: ImageGrid) -> np.ndarray:
     """`(layer, k, j, i)`. ITK fills in for a file that is cut short, so our own reader is used where there is one."""
     if header is None:
         return _itk_values(path).reshape(-1, *grid.shape)

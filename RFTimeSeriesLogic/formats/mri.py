@@ -12,11 +12,11 @@ from RFTimeSeriesLogic.core.placement import NeedleShape, Shape, VoxelShape
 from RFTimeSeriesLogic.formats.biopsy_cores import is_core_table, read_core
 from RFTimeSeriesLogic.formats.label_maps import (
     VOXELS,
-    _layers,
     image_header,
     is_image,
     read_image_grid,
     read_label_map,
+    read_layers,
 )
 from RFTimeSeriesLogic.formats.markups import read_point, read_shape
 from RFTimeSeriesLogic.formats.parts import is_file, split_part
@@ -42,7 +42,7 @@ def read_volume(path: File) -> Volume:
         if (header := image_header(path)) is not None:
             VOXELS.check(math.prod(header.shape))
         grid = read_image_grid(path)
-        layers = _layers(path, header, grid)
+        layers = read_layers(path, header, grid)
         if len(layers) > 1 or layers.dtype.kind not in "biuf":
             raise InputError("it holds several values for a voxel. Save one volume; for DWI, the highest b-value.")
         if min(grid.shape) < 2:
