@@ -30,7 +30,7 @@ def prostate_workflow(test: TestCase) -> None:
     workspace, settings = panel.workspace, panel.workspace.settings
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
-        cohort = write_cohort(folder / "rf", "prostate", 4, seed=1, lines=_LINES, typical=True)
+        cohort = write_cohort(folder / "rf", "prostate", 6, seed=1, lines=_LINES, typical=True)
         save_model(train_model(cohort), folder / "rf.rfmodel")
         save_model(train_model(write_mri_cohort(folder / "mri", 6, seed=1), "mri-voxel"), folder / "mri.rfmodel")
         examples.load_fused_case(workspace, files := write_fused_case(folder / "case", lines=_LINES))

@@ -8,14 +8,19 @@ import vtk
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from RFTimeSeriesLib.scene import core_needles, fusion, marks, mri_export, registration
+from RFTimeSeriesLib.scene import core_needles, examples, fusion, marks, models, mri_export, registration
 from RFTimeSeriesLib.scene.nodes import fill_volume, voxels
 from RFTimeSeriesLib.scene.solids import Solid
+from RFTimeSeriesLogic import save_model, train_model
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.formats.biopsy_cores import read_cores
+from RFTimeSeriesLogic.formats.mri import read_mri
 from RFTimeSeriesLogic.formats.recordings import read_capture
+from RFTimeSeriesLogic.mapping.mri import map_mri
+from RFTimeSeriesLogic.studies.simulated_fusion import write_fused_case
+from RFTimeSeriesLogic.studies.simulated_mri import write_mri_cohort
 from Testing.planted import planted_samples, read_csv, save_recording
-from Testing.scene.bench import motion, moved_by
+from Testing.scene.bench import motion, moved_by, values, world_points
 
 LESION = np.array([-4.5, -12.5, 0])
 ENDS = np.array([(-4.5, -4, 0), (-4.5, -20, 0)])
@@ -184,7 +189,7 @@ def test_a_target_beyond_the_limit_gives_its_distance_and_no_spot(fused):
 
 def test_cells_outside_the_gland_are_left_out_and_follow_it(fused):
     # It spans z = 9 to 15 mm along the needle.
-    outline = gland(fused, "label map", MRI_FROM_US @ motion((-4.5, 0, 0)) @ np.diag([1, 1, 1, 1]), (22, 3.2, 11))
+    outline = gland(fused, "label map", MRI_FROM_US @ motion((-4.5, 0, 0)), (22, 3.2, 11))
     fusion.change(fused.settings, [fused.needle, outline.node], gland=outline)
     fused.settle()
     depths = fused.workspace.outcomes[0].cells.centres[:, 1]
@@ -267,6 +272,28 @@ def test_exported_maps_lie_on_the_lesions_in_the_mris_own_space(fused, tmp_path)
     for side, centre in ((found[:, 0] < 0, LESION), (found[:, 0] > 0, (4.5, -12, 6))):
         assert np.linalg.norm(found[side].mean(0) - centre) < 1
     assert [row["percent_positive"] for row in read_csv(tmp_path / "out" / "cores.csv")] == ["30", "60"]
+
+
+def test_the_mri_map_equals_the_command_lines_lies_on_the_lesion_and_follows_its_volumes(open_bench, tmp_path):
+    bench, files = open_bench(), write_fused_case(tmp_path / "case", lines=16, frames=16)
+    save_model(model := train_model(write_mri_cohort(tmp_path / "mri", 6, 1), "mri-voxel"), tmp_path / "mri.rfmodel")
+    examples.load_fused_case(bench.workspace, files)
+    bench.workspace.use_model(models.add_model(bench.scene, tmp_path / "mri.rfmodel"))
+    bench.settle()
+    expected = map_mri(read_mri(files.t2, files.adc, files.dwi, f"{files.mri_segmentation}#Gland"), model)
+    shown = values(bench.result("mriMap"))
+    np.testing.assert_allclose(shown, expected.likelihood.values, atol=1e-5)
+    lesion = read_cores(files.cores, "ultrasound")[0].ends_lps.mean(0) * (-1, -1, 1)
+    hottest = world_points(bench.result("mriMap"), shown >= np.nanpercentile(shown, 99))
+    assert np.linalg.norm(np.median(hottest, axis=0) - lesion) < 5
+    voxels(bench.settings.adc.GetImageData())[:] = voxels(bench.settings.adc.GetImageData())[..., ::-1].copy()
+    slicer.util.arrayFromVolumeModified(bench.settings.adc)
+    bench.settle()
+    assert np.nanmax(np.abs(values(bench.result("mriMap")) - shown)) > 0.3
+    bench.scene.RemoveNode(bench.settings.dwi)
+    bench.settle()
+    assert bench.result("mriMap") is None
+    assert [core.mri_score for core in bench.workspace.cores] == [None] * 3
 
 
 def test_real_cores_labelled_left_lie_on_slicers_left(bench, real_data):

@@ -10,7 +10,7 @@ import slicer
 
 from RFTimeSeriesLib.panels import views
 from RFTimeSeriesLib.panels.section import Section, choose_file, fill, label, row, say, text_table
-from RFTimeSeriesLib.scene import core_needles, core_tables, mri_export
+from RFTimeSeriesLib.scene import core_needles, core_tables, fusion, mri_export
 from RFTimeSeriesLib.scene.core_figures import percent_text
 from RFTimeSeriesLib.scene.cores import Core
 from RFTimeSeriesLib.scene.overlays import LABEL_COLOURS
@@ -64,8 +64,8 @@ class CoresSection(Section):
 
     def show(self) -> str:
         settings, cores = self.settings, self.workspace.cores
-        self._fused.enabled = self.workspace.case is not None and settings.t2 is not None
-        self._fused.checked = self._blend.enabled = views.is_fused(settings)
+        self._fused.enabled = views.can_fuse(self.workspace.case, settings)
+        self._fused.checked = self._blend.enabled = views.is_fused(self.workspace.case, settings)
         self._all.checked = settings.all_cores
         self._export.enabled = bool(mri_export.maps_of(self.workspace))
         fill(self._table, list(map(_texts, cores)), most_rows=12)
@@ -77,11 +77,12 @@ class CoresSection(Section):
                 self._table.selectRow(number)
         self._table.setColumnHidden(list(_COLUMNS).index("MRI"), self.workspace.mri.result is None)
         remarks = [core.remark for core in cores if core.sequence is settings.sequence]
+        remarks += fusion.cautions(settings, self.workspace.case)
         say(self._remarks, "\n".join(filter(None, [self._imported, *remarks, *self.workspace.core_cautions()])))
         return "\n".join(f"{core.name}: {core.outcome.problem}" for core in cores if core.outcome.problem)
 
     def _toggle(self) -> None:
-        self.settings.fused_view = not views.is_fused(self.settings)
+        self.settings.fused_view = not self.settings.fused_view
         if case := self.workspace.case:
             views.face(case, self.settings)
 

@@ -72,7 +72,7 @@ class FusionSection(Section):
         settings, case = self.settings, self.workspace.case
         for name, box in self._boxes.items():
             box.setCurrentNode(getattr(settings, name))
-        results = self.workspace.result_nodes()
+        results = self.workspace.result_nodes.all()
         self._show_solids([solid for solid in all_solids(self.workspace.scene) if solid.node not in results])
         self._show_drawn(results)
         self._invert.enabled, self._deform.checked = settings.fusion is not None, settings.deform
@@ -122,8 +122,13 @@ class FusionSection(Section):
         box = self._solid_boxes[setting] = qt.QComboBox()
         box.objectName, box.sizeAdjustPolicy = setting, qt.QComboBox.AdjustToMinimumContentsLengthWithIcon
         box.addItem(nothing)
-        self.on(box, "activated(int)", lambda index: self._change(setting, [None, *self._solids][index]))
+        self.on(box, "activated(int)", lambda index: self._choose_solid(setting, [None, *self._solids][index]))
         return box
+
+    def _choose_solid(self, setting: str, solid: Solid | None) -> None:
+        self._change(setting, solid)
+        if solid is not None:
+            solid.see_through()
 
     def _place(self, setting: str, name: str) -> None:
         if getattr(self.settings, setting) is None:

@@ -67,7 +67,11 @@ class Panel:
                 for section in self._sections:
                     section.update()
             # The views are touched only when there is something new for them, so the user's own choices there stand.
-            fused = views.is_fused(settings) and (settings.t2, workspace.mri.volume, settings.bmode_opacity)
+            fused = views.is_fused(workspace.case, settings) and (
+                settings.t2,
+                workspace.mri.volume,
+                settings.bmode_opacity,
+            )
             overlaid = (workspace.overlays.shown, settings.opacity, fused, fused and workspace.case)
             if overlaid != self._overlaid:
                 self._overlaid = overlaid
@@ -78,7 +82,7 @@ class Panel:
             views.fit_plots()
         if workspace.case is not None and workspace.case.bmode is not self._faced:
             self._faced = workspace.case.bmode
-            if views.is_fused(settings):
+            if views.is_fused(workspace.case, settings):
                 self.cores.widget.collapsed = False
             views.face(workspace.case, settings)
 

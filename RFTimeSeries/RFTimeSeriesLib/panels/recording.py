@@ -117,7 +117,8 @@ class RecordingSection(Section):
     def _ask_tracking(self) -> None:
         assert self._again is not None
         name, read, stated = self._again
-        question = MissingAcquisitionError(name, ["tracked_pose", "tracked_space"], "to use the tracking")
+        offer = next(note for note in self._notes[1] if note.startswith(_UNUSED_TRACKING)).partition(". ")[2]
+        question = MissingAcquisitionError(name, ["tracked_pose", "tracked_space"], f"to track it. {offer.rstrip('.')}")
         typed = sequences.capture_of(self.settings.sequence).acquisition.stated()
         self._waiting = _Waiting(f"{name} tracked", read, question, Acquisition.from_mapping(typed | stated, name))
 

@@ -17,15 +17,20 @@ _PLOT_VIEWS = dict(zip((cell_plots.SERIES, cell_plots.SPECTRUM), plot_layout.VIE
 _EMPTY_CHART = "emptyChart"
 
 
-def is_fused(settings: Settings) -> bool:
-    return settings.fused_view and settings.t2 is not None
+def can_fuse(case: Case | None, settings: Settings) -> bool:
+    """A recording without a pose would lie on the MRI somewhere by chance."""
+    return settings.t2 is not None and case is not None and case.is_placed
+
+
+def is_fused(case: Case | None, settings: Settings) -> bool:
+    return settings.fused_view and can_fuse(case, settings)
 
 
 def face(case: Case, settings: Settings) -> None:
     """Show the B-mode upright in the red view, from straight in front of its plane; if fused, the yellow view too."""
     if (logic := _slice("Red")) is None:
         return
-    fused = is_fused(settings)
+    fused = is_fused(case, settings)
     if layout_node().GetViewArrangement() != plot_layout.NUMBER:
         layout_node().SetViewArrangement(
             plot_layout.FUSED_NUMBER if fused else layout_node().SlicerLayoutOneUpRedSliceView
@@ -43,18 +48,19 @@ def face(case: Case, settings: Settings) -> None:
         mm_per_pixel = max((0.8 if fused else 1.35) * size[0] / width, 1.12 * size[1] / height)
         with slicer.util.NodeModify(view):
             slicer.util.updateVTKMatrixFromArray(view.GetSliceToRAS(), world_from_slice)
+            if view.GetOrientation() == view.GetReformatOrientationName():
+                # With a name, the view's own menu leads back to it, and Slicer reopens the scene without an error.
+                view.AddSliceOrientationPreset("RF", slicer.util.vtkMatrixFromArray(world_from_slice[:3, :3]))
             view.SetXYZOrigin(0, 0, 0)
             view.SetFieldOfView(mm_per_pixel * width, mm_per_pixel * height, view.GetFieldOfView()[2])
             view.SetRulerType(view.RulerTypeThin)
             view.UpdateMatrices()
     if fused:
-        _frame_in_3d(case, settings)
+        _frame_in_3d(case)
 
 
-def _frame_in_3d(case: Case, settings: Settings) -> None:
-    """Look at the plane from a little aside, and let the gland be seen through."""
-    for gland in filter(None, (settings.gland, settings.mri_gland, settings.trus_gland)):
-        gland.see_through()
+def _frame_in_3d(case: Case) -> None:
+    """Look at the plane from a little aside."""
     if (manager := slicer.app.layoutManager()) is None or not manager.threeDViewCount:
         return
     view = manager.threeDWidget(0).threeDView()
@@ -78,10 +84,10 @@ def show_overlay(workspace: Workspace) -> None:
         return
     settings, case, shown = workspace.settings, workspace.case, workspace.overlays.shown
     layers, is_labels = logic.GetSliceCompositeNode(), shown is not None and shown.IsA("vtkMRMLLabelMapVolumeNode")
-    scalars, fused = None if is_labels else shown, is_fused(settings) and case is not None
+    scalars, fused = None if is_labels else shown, is_fused(case, settings)
     was_fused = layers.GetNumberOfAdditionalLayers() > 0
     with slicer.util.NodeModify(layers):
-        if shown is not None:
+        if shown is not None or fused or was_fused:
             layers.SetForegroundVolumeID(scalars and scalars.GetID())
             layers.SetLabelVolumeID(shown.GetID() if is_labels else None)
             layers.SetForegroundOpacity(settings.opacity)

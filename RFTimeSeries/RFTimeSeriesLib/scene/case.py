@@ -41,6 +41,11 @@ class Case:
         _note_drawn(self.bmode)
         self._signature = sequences.signature(sequence)
 
+    @property
+    def is_placed(self) -> bool:
+        """Whether anything says where the probe was."""
+        return not self.recording.pose.is_identity or self.bmode.GetParentTransformNode() is not None
+
     def is_current(self) -> bool:
         return (
             self.sequence.GetNodeReference(BMODE_ROLE) is self.bmode

@@ -15,7 +15,7 @@ from RFTimeSeriesLib.scene.overlays import LABEL_COLOURS, legend_text
 from RFTimeSeriesLib.scene.settings import Settings
 from RFTimeSeriesLogic.mapping.likelihood import Label
 
-STRIPS, PLANES, CAPTIONS, SPOT = ROLES = ("coreStrips", "corePlanes", "coreCaptions", "spot")
+STRIPS, PLANES, CAPTIONS, SPOT, AIM = ROLES = ("coreStrips", "corePlanes", "coreCaptions", "spot", "aim")
 _STRIP_RADIUS_MM = 1.0
 
 
@@ -44,7 +44,18 @@ def draw_cores(settings: Settings, cores: Sequence[Core]) -> None:
     ]
     if display := _draw_points(owner, SPOT, "RF suspicious spot", spots):
         display.SetGlyphType(display.ThickCross2D)
-        display.SetSelectedColor(1, 0.25, 0.55)
+        display.SetSelectedColor(1, 0.45, 0.75)
+        display.SetGlyphScale(2)
+        display.SetVisibility3D(False)
+    # A slice hides a target that lies just off it.
+    aims = [
+        (world_points(core, np.array([core.target_xz]))[0], "")
+        for core in cores
+        if core.target_xz and core.sequence is settings.sequence
+    ]
+    if display := _draw_points(owner, AIM, "RF target in the plane", aims):
+        display.SetGlyphType(display.Circle2D)
+        display.SetPointLabelsVisibility(False)
         display.SetVisibility3D(False)
 
 

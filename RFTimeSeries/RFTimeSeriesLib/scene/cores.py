@@ -24,7 +24,7 @@ from RFTimeSeriesLogic.pipeline.model import Model
 class Core:
     """Attributes:
     case: None where the recording cannot be placed; the outcome then says why.
-    target_lps: In the recording's ultrasound space.
+    target_xz: Its target's nearest point in the plane, unless that is beyond the limit.
     remark: About the target and the spot near it.
     """
 
@@ -32,7 +32,7 @@ class Core:
     case: Case | None
     outcome: Outcome
     strip: CoreStrip | None = None
-    target_lps: np.ndarray | None = None
+    target_xz: tuple[float, ...] | None = None
     target_off_plane_mm: float | None = None
     spot: Spot | None = None
     remark: str = ""
@@ -94,9 +94,11 @@ class Cores:
         if core.case is None or core.outcome.cells is None or (found := _target(core, settings)) is None:
             return core
         (name, target), pose = found, core.case.recording.pose
-        core = replace(core, target_lps=target, target_off_plane_mm=abs(float(pose.plane_from_lps(target)[2])))
+        core = replace(core, target_off_plane_mm=abs(float(pose.plane_from_lps(target)[2])))
         try:
-            remark = f"{name} lies {target_in_plane(target, pose)[1]:.1f} mm off the image plane."
+            in_plane, distance_mm = target_in_plane(target, pose)
+            core = replace(core, target_xz=tuple(in_plane.tolist()))
+            remark = f"{name} lies {distance_mm:.1f} mm off the image plane."
             if (result := core.outcome.result) is None or core.mapped is None or core.strip is None:
                 return replace(core, remark=remark)
             key = (result, target.tobytes(), core.outcome.bound)

@@ -102,4 +102,5 @@ def _add_gland(scene: Scene, path: Path, name: str, colour: tuple[float, float, 
     node.GetSegmentation().GetSegment(gland.segment_id).SetColor(colour)
     node.GetDisplayNode().SetAllSegmentsVisibility(False)
     node.GetDisplayNode().SetSegmentVisibility(gland.segment_id, True)
+    gland.see_through()
     return gland

@@ -95,7 +95,7 @@ def cautions(settings: Settings, case: Case | None) -> list[str]:
         )
     if settings.t2 is not None and settings.fusion is None:
         lines.append("There is no fusion, so the MRI is taken to lie on the ultrasound already.")
-    if settings.t2 is not None and case and case.recording.pose.is_identity and not parents(case.bmode):
+    if settings.t2 is not None and case and not case.is_placed:
         lines.append("The recording has no pose, so its place on the MRI means nothing. Choose the probe's pose.")
     return lines
 

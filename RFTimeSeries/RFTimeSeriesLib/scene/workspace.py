@@ -3,32 +3,26 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
 import slicer
 import vtk
 
-from RFTimeSeriesLib.scene import core_figures, fusion, models, sequences
+from RFTimeSeriesLib.scene import fusion, models, sequences
 from RFTimeSeriesLib.scene.analysis import Analysis, Outcome, preview
 from RFTimeSeriesLib.scene.case import BMODE_ROLE, Case, adopt_hardened_pose, blank_bmode
-from RFTimeSeriesLib.scene.cell_lines import CELLS_ROLE, draw_cells
 from RFTimeSeriesLib.scene.cell_plots import update_cell_plots
-from RFTimeSeriesLib.scene.core_tables import CORE_TABLE_ROLE, core_row, update_core_table
 from RFTimeSeriesLib.scene.cores import Core, Cores, recordings
 from RFTimeSeriesLib.scene.marks import SEGMENTATION, all_marks
-from RFTimeSeriesLib.scene.mri_map import MRI_MAP, MriAnalysis
+from RFTimeSeriesLib.scene.mri_map import MriAnalysis
 from RFTimeSeriesLib.scene.nodes import (
     Node,
     Scene,
-    lps_from_voxel,
     nodes_of_class,
-    placement_state,
-    referenced,
     remove_node,
 )
-from RFTimeSeriesLib.scene.overlays import FEATURE, Overlays
+from RFTimeSeriesLib.scene.overlays import Overlays
+from RFTimeSeriesLib.scene.result_nodes import ResultNodes
 from RFTimeSeriesLib.scene.settings import LABELS, LIKELIHOOD, Settings
-from RFTimeSeriesLib.scene.tables import TABLE_ROLE, update_region_table
 from RFTimeSeriesLib.scene.watch import Watch
 from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError, os_error_in_words
@@ -50,7 +44,6 @@ _NODE_EVENTS = (
     *(_Segmentation.SegmentAdded, _Segmentation.SegmentRemoved),
 )
 _SCENE_EVENTS = (_Scene.NodeAddedEvent, _Scene.NodeRemovedEvent, _Scene.EndBatchProcessEvent)
-_RESULT_ROLES = (LIKELIHOOD, LABELS, FEATURE, CELLS_ROLE, TABLE_ROLE, CORE_TABLE_ROLE, *core_figures.ROLES)
 _FIRST_FEATURE_SHOWN = "higuchi_fd"
 
 
@@ -85,6 +78,7 @@ class Workspace:
     def __init__(self, scene: Scene, on_change: Callable[[], None] = lambda: None) -> None:
         self.scene, self.settings = scene, Settings(scene)
         self.overlays = Overlays(self.settings)
+        self.result_nodes = ResultNodes(self.settings, self.overlays)
         self.case: Case | None = None
         self.model: Model | None = None
         self.outcomes: list[Outcome] = []
@@ -95,8 +89,6 @@ class Workspace:
         self.mri = MriAnalysis(self.settings)
         self._analysis, self._cores = Analysis(), Cores()
         self._model_text: str | None = None
-        self._published: Any = None
-        self._mri_published: Any = None
         self._scene_watch = Watch(_SCENE_EVENTS, self._changed)
         self._node_watch = Watch(_NODE_EVENTS, self._changed)
         self._browser_watch = Watch([vtk.vtkCommand.ModifiedEvent], self._play)
@@ -154,6 +146,7 @@ class Workspace:
         results = [outcome.result for outcome in self.outcomes if outcome.result]
         lines = [line for result in results if result.likelihood for line in result.likelihood.cautions()]
         lines += [note for result in results for note in result.features.notes]
+        lines += fusion.cautions(self.settings, self.case)
         reasons = {
             int(code) for result in results for code in set((result.likelihood or result.features).status) if code
         }
@@ -242,50 +235,10 @@ class Workspace:
             self.model, self._model_text = node and models.model_of(node), text
 
     def _publish(self) -> None:
-        owner, settings = self.settings.node, self.settings
-        state = (
-            [(each.mark.name, each.problem, each.result or each.cells) for each in self.outcomes],
-            [each.placement and each.placement.off_plane_mm for each in self.outcomes],
-            self.case and (self.case, self.case.bmode.GetTransformNodeID()),
-            (settings.shown, settings.threshold),
-            [
-                (core_row(core), core.mapped, core.spot, core.case and placement_state(core.case.bmode))
-                for core in self.cores
-            ],
-        )
-        if (state, self._result_states()) != self._published or self.case is None:
-            if self.case is None:
-                self.overlays.clear()
-            else:
-                self.overlays.update(self.case, self.outcomes)
-            draw_cells(owner, self.case, self.outcomes)
-            update_region_table(owner, self.outcomes)
-            core_figures.draw_cores(settings, self.cores)
-            # For a lone recording without MRI it would only repeat the table of regions.
-            update_core_table(owner, self.cores if settings.t2 or settings.all_cores else [])
-            self._published = (state, self._result_states())
-        if self._mri_state() != self._mri_published:
-            self.mri.draw()
-            self._mri_published = self._mri_state()
-        self.cell_caption = update_cell_plots(settings, self.case, self.outcomes)
-
-    def result_nodes(self, roles: tuple[str, ...] = (*_RESULT_ROLES, MRI_MAP)) -> list[Node]:
-        return [node for role in roles for node in referenced(self.settings.node, role)]
-
-    def _mri_state(self) -> tuple[Any, ...]:
-        t2 = self.settings.t2
-        return (self.mri.result, t2 and t2.GetTransformNodeID(), self._result_states((MRI_MAP,)))
-
-    def _result_states(self, roles: tuple[str, ...] = _RESULT_ROLES) -> list[Any]:
-        """Changes when a result is deleted, moved or painted on, so that it is drawn again."""
-        nodes = self.result_nodes(roles)
-        volumes = [node for node in nodes if node.IsA("vtkMRMLVolumeNode") and node.GetImageData()]
-        return [
-            *nodes,
-            *(each.GetTransformNodeID() for each in nodes if each.IsA("vtkMRMLTransformableNode")),
-            *(each.GetImageData().GetMTime() for each in volumes),
-            *(lps_from_voxel(each).tolist() for each in volumes),
-        ]
+        self.result_nodes.show_regions(self.case, self.outcomes)
+        self.result_nodes.show_cores(self.cores)
+        self.result_nodes.show_mri(self.mri)
+        self.cell_caption = update_cell_plots(self.settings, self.case, self.outcomes)
 
     def _watch_inputs(self) -> None:
         settings, marks = self.settings, all_marks(self.scene)
@@ -297,7 +250,7 @@ class Workspace:
         ]
         fused = [*fusion.mri_nodes(settings), *fusion.ultrasound_nodes(settings), settings.fusion, settings.mri_model]
         fused.append(settings.gland and settings.gland.node)
-        shown = [self.case and self.case.bmode, *self.result_nodes()]
+        shown = [self.case and self.case.bmode, *self.result_nodes.all()]
         self._node_watch.only([settings.node, settings.model, settings.reference, *recorded, *fused, *drawn, *shown])
         self._browser_watch.only([self.case and self.case.browser])
 
