@@ -43,10 +43,12 @@ def _run_on_cohort(arguments: Namespace) -> None:
 
     from RFTimeSeriesLogic.features.feature_set import parse_options
     from RFTimeSeriesLogic.formats.output import staged_file
+    from RFTimeSeriesLogic.pipeline.extraction import describes_regions
     from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
     from RFTimeSeriesLogic.studies.cohort import read_cohort
     from RFTimeSeriesLogic.studies.cohort_features import cohort_features
     from RFTimeSeriesLogic.studies.feature_export import describe_recordings, write_cohort_features
+    from RFTimeSeriesLogic.studies.grades import without_rests
     from RFTimeSeriesLogic.studies.labels import are_diagnoses
 
     if given := [name for name in _FOR_ONE_RECORDING if getattr(arguments, name) is not None]:
@@ -61,14 +63,18 @@ def _run_on_cohort(arguments: Namespace) -> None:
     if arguments.cell_mm is not None:
         chosen = chosen.with_cell_mm(arguments.cell_mm)
     chosen = replace(chosen, options=chosen.options | parse_options(arguments.options))
+    if describes_regions(chosen.sets):
+        cohort = without_rests(cohort)
     with staged_file(arguments.out, [*cohort.files(), *options.input_files(arguments)]) as staged:
         features = cohort_features(cohort, replace(recipe, features=chosen), arguments.frames, progress_bar)
         write_cohort_features(staged, features)
     table = features.table
     print(*cohort.notes, *table.notes, describe_recordings(cohort), sep="\n")
+    frames = f" over {features.frames} frames" if features.frames > 1 else ""
+    parts = "" if table.unit == "region" else f"{len(table)} {table.unit}s of "
     print(
-        f"Wrote {arguments.out}: {len(table)} {table.unit}s of {len(features.regions)} regions "
-        f"over {features.frames} frames, {(~table.usable).sum()} of them without a value"
+        f"Wrote {arguments.out}: {parts}{len(features.regions)} regions{frames}, "
+        f"{(~table.usable).sum()} of them without a value"
     )
 
 

@@ -31,6 +31,11 @@ def studied_rows(cohort: Cohort, recipe: Recipe) -> Cohort:
     return cohort
 
 
+def without_rests(cohort: Cohort) -> Cohort:
+    """For features that describe a lesion as a whole."""
+    return _narrowed(cohort, [row for row in cohort.rows if not row.is_rest_of_gland], "are the rest of a gland")
+
+
 def each_grade_against_the_rest(trial: Trial, progress: Progress) -> list[dict[str, Any]]:
     """The whole procedure again, once, for each group in each zone. The AUC is None where patients are too few."""
     if trial.model or not trial.recipe.lesions.grade_groups:

@@ -91,7 +91,7 @@ def write_fused_cohort(folder: Path, patients: int, seed: int, progress: Progres
             case = simulate_fused_case(own_seed, typical=False, cores=_COHORT_CORES, **options)
             _write(case, staged / patient, patient)
             cores += (_cohort_row(patient, index, core) for index, core in enumerate(case.cores))
-            lesions += simulated_mri.lesion_rows(patient, case.pelvis)
+            lesions += simulated_mri.mri_rows(patient, case.pelvis)
         write_rows(staged / COHORT_TABLE, cores)
         write_rows(staged / MRI_COHORT_TABLE, lesions)
     return folder / COHORT_TABLE

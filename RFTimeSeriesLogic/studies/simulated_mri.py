@@ -48,22 +48,24 @@ def gleason_text(grade_group: int) -> str:
     return "+".join(map(str, GLEASON_PATTERNS.get(grade_group, ())))
 
 
-def lesion_rows(patient: str, pelvis: Pelvis) -> Iterable[dict[str, str]]:
-    for lesion in pelvis.lesions:
+def mri_rows(patient: str, pelvis: Pelvis) -> Iterable[dict[str, str]]:
+    """Each lesion, then the rest of the gland, without which a model has never met its rim."""
+    lesions = [(each.label, f"{patient}/{SEGMENTATION}#{each.name}", each.grade_group) for each in pelvis.lesions]
+    for label, region, grade_group in (*lesions, ("benign", "rest", 0)):
         yield {
             "patient": patient,
-            "label": lesion.label,
-            "region": f"{patient}/{SEGMENTATION}#{lesion.name}",
+            "label": label,
+            "region": region,
             **mri_columns(patient),
             "zone": f"{patient}/{SEGMENTATION}#Peripheral zone",
-            "gleason": gleason_text(lesion.grade_group),
+            "gleason": gleason_text(grade_group),
         }
 
 
 def write_mri_cohort(
     folder: Path | str, patients: int, seed: int, signal: bool = True, progress: Progress = silent
 ) -> Path:
-    """Write a folder for each patient and a table with a row for each lesion, whose path is returned.
+    """Write a folder for each patient and a table of lesions and `rest` rows, whose path is returned.
 
     With `signal=False`, neither the label nor the grade changes a voxel.
     """
@@ -76,6 +78,6 @@ def write_mri_cohort(
         for patient, own_seed in progress(seeds.items(), len(seeds), "Simulating"):
             pelvis = Pelvis(own_seed, typical=False, signal=signal)
             write_mri(scan_mri(pelvis, own_seed, typical=False), staged / patient)
-            rows += lesion_rows(patient, pelvis)
+            rows += mri_rows(patient, pelvis)
         write_rows(staged / MRI_COHORT_TABLE, rows)
     return table

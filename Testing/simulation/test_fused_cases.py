@@ -1,4 +1,5 @@
 import json
+from functools import lru_cache
 
 import nrrd
 import numpy as np
@@ -29,9 +30,14 @@ def files(tmp_path_factory):
     return write_fused_case(tmp_path_factory.mktemp("fused"), seed=2, frames=2, lines=40)
 
 
+@lru_cache(maxsize=2)
+def segmentation(path):
+    return sitk.ReadImage(path)
+
+
 def segment(path, name):
     """As an ITK image, without our own reader."""
-    image = sitk.ReadImage(path)
+    image = segmentation(path)
     (prefix,) = (
         key[:-4] for key in image.GetMetaDataKeys() if key.endswith("_Name") and image.GetMetaData(key) == name
     )
@@ -128,7 +134,7 @@ def test_every_lesion_lies_almost_wholly_in_the_gland_and_clear_of_the_others(se
 
 
 def test_the_adc_falls_with_the_grade(tmp_path):
-    rows = read_csv(write_mri_cohort(tmp_path, patients=6, seed=1))
+    rows = [row for row in read_csv(write_mri_cohort(tmp_path, patients=6, seed=1)) if row["region"] != "rest"]
     adc = [
         mean_within(tmp_path / row["adc"], segment(*(tmp_path / row["region"]).as_posix().split("#"))) for row in rows
     ]
