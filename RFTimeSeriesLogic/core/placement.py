@@ -166,6 +166,7 @@ def _checked_distance(name: str, distance_mm: float, limit_mm: float = OFF_PLANE
     if not distance_mm <= limit_mm:
         raise InputError(
             f"The {name} lies {distance_mm:.1f} mm off the image plane, and the limit is {limit_mm:g} mm. "
-            "Move it onto the plane, or check the probe's pose."
+            "Move it onto the plane, or check the probe's pose. "
+            "What is drawn on MRI needs the fusion, and what is drawn on ultrasound must not go through it."
         )
     return distance_mm

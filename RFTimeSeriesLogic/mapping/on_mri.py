@@ -51,8 +51,7 @@ def mri_in_plane(mri: Volume, recording: Recording, warp: Warp) -> PlaneImage:
 
     grid = Grid.covering(recording.geometry.outline(), _PICTURE_STEP_MM)
     points = warp.from_ultrasound(recording.pose.lps_from_plane(grid.centres()).reshape(-1, 3))
-    index = apply_affine(np.linalg.inv(mri.lps_from_voxel), points)[:, ::-1]
-    values = np.nan_to_num(ndimage.map_coordinates(mri.values, index.T, np.float32, order=1))
+    values = np.nan_to_num(ndimage.map_coordinates(mri.values, mri.indices(points), np.float32, order=1))
     return PlaneImage(np.interp(values, np.percentile(values, (0, 99.5)), (0, 255)).reshape(grid.shape), grid)
 
 

@@ -21,7 +21,8 @@ _LONG_SIDE_INCHES = 5.0
 _NARROWEST_INCHES = 1.8
 _CLOSE_UP_MARGIN_MM = 4.0
 _CLOSE_UP_BELOW_SHARE = 0.6
-_MARK_STYLES = (("+", "#ff4f6d"), ("o", "#4fe3ff"))
+# As in Slicer, a ring is the target and a cross the suspicious spot.
+_MARK_STYLES = (("o", "#4fe3ff"), ("+", "#ff4f6d"))
 # Opaque, since clipped cells lie over the brightest echoes, where a white hatch alone would vanish.
 _NO_ESTIMATE: dict[str, Any] = {"facecolor": "0.35", "edgecolor": "white", "linewidth": 0, "hatch": "////"}
 

@@ -50,6 +50,11 @@ def read_aim(
     if region is None and any(value is not None for value in (target, needle_length_mm, needle_width_mm)):
         raise InputError("A target, a length or a width belongs to a needle. Give the needle as the region.")
     warp = read_warp(Path(base or "", transform)) if transform else NO_WARP
+    if transform and recording.pose.is_identity:
+        raise InputError(
+            f"{recording.capture.source} has no pose, so {transform} cannot place it on the MRI. "
+            "Give the plane's place in the ultrasound volume as --pose, or in a cohort's column pose."
+        )
     placed = Placement(WholeFrame(), 0.0) if region is None else read_region(region, recording, target, base, warp)
     sized = with_needle_size(placed.region, needle_length_mm, needle_width_mm)
     bound = read_region(gland, recording, base=base, warp=warp).region if gland else None

@@ -116,6 +116,8 @@ class Cohort:
 
     def region(self, row: Row, recording: Recording) -> Region:
         files = {name: row.columns.get(name) or None for name in ("region", "target", "transform", "gland")}
+        if row.columns.get("t2") and files["gland"] and not files["transform"]:
+            raise InputError("it has a t2, so its gland lies on the MRI, but no transform. Give the fusion there.")
         sizes = {name: row.amount(name) for name in ("needle_length_mm", "needle_width_mm")}
         return read_aim(recording, **files, **sizes, base=self.folder).region  # type: ignore[arg-type]
 

@@ -133,3 +133,15 @@ def test_a_real_lesion_surface_is_a_region_like_its_own_mask(real_data):
         for suffix in ("STL", "nii.gz")
     )
     assert (surface & voxels).sum() / (surface | voxels).sum() > 0.85
+
+
+def test_a_fusion_cannot_place_a_recording_that_has_no_pose(rfts, fused, tmp_path):
+    sitk.WriteImage(mri_image(lambda plane: plane[..., 0].astype(np.float32))[0], "t2.nrrd")
+    # This fusion keeps the unplaced plane within the MRI, so nothing else would object.
+    sitk.WriteTransform(sitk.TranslationTransform(3, on_mri(0, 0).tolist()), "fusion.tfm")
+    message = rfts.refusal("map", fused[0], "--out", "map", "--model", fused[1], *fused[4:], "--mri", "t2.nrrd")
+    assert "has no pose" in message and not (tmp_path / "map").exists()
+
+
+def test_a_needle_from_mri_without_its_fusion_is_told_of_the_fusion(rfts, fused):
+    assert "needs the fusion" in rfts.refusal("map", fused[0], "--out", "map", "--model", *fused[1:4], *aimed(4, 11))

@@ -83,8 +83,9 @@ def test_a_region_uses_mri_coordinates_only_with_a_transform(tmp_path, frame, si
     centres = np.array([(row["x_mm"], row["z_mm"]) for row in read_csv(tmp_path / "c.csv")], float)
     assert centres.mean(0) == pytest.approx((x, 11), abs=0.1)
 
-    rows = [("p", "a.npy", "benign", f"cores.csv#{label}", "f.tfm")]
-    cohort = read_cohort(save_cohort(tmp_path / "study.csv", rows, "patient,recording,label,region,transform"))
+    (tmp_path / "pose.json").write_text("[[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 1], [0, 0, 0, 1]]")
+    rows = [("p", "a.npy", "benign", f"cores.csv#{label}", "f.tfm", "pose.json")]
+    cohort = read_cohort(save_cohort(tmp_path / "study.csv", rows, "patient,recording,label,region,transform,pose"))
     opened = cohort.recording(cohort.rows[0])
     assert tile(cohort.region(cohort.rows[0], opened), opened.geometry).centres.mean(0) == pytest.approx(
         (x, 13), abs=0.1

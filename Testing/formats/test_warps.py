@@ -42,7 +42,7 @@ def bent(path):
 @pytest.mark.parametrize("side", [-1, 1])
 def test_a_needle_and_target_drawn_on_mri_land_on_their_tissue(tmp_path, side):
     transform, recording = bent(tmp_path / "fusion.h5"), save_recording(tmp_path / "a.npy", planted_samples())
-    ends = [transform.TransformPoint((4.0 * side, depth, 0)) for depth in (6.0, 14.0)]
+    ends = [transform.TransformPoint((4.0 * side, depth, 1)) for depth in (6.0, 14.0)]
     write_markups(needle := tmp_path / "needle.mrk.json", Needle((0, 0), (0, 1), (0, 0)), Pose())
     document = json.loads(needle.read_text())
     points = [point for markup in document["markups"] for point in markup["controlPoints"]]
@@ -50,13 +50,14 @@ def test_a_needle_and_target_drawn_on_mri_land_on_their_tissue(tmp_path, side):
         point["position"] = position
     needle.write_text(json.dumps(document))
 
-    fused = ["--region", str(needle), "--transform", str(tmp_path / "fusion.h5")]
+    (pose := tmp_path / "pose.json").write_text("[[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 1], [0, 0, 0, 1]]")
+    fused = ["--region", str(needle), "--pose", str(pose), "--transform", str(tmp_path / "fusion.h5")]
     assert main(["features", str(recording), "--out", str(tmp_path / "cells.csv"), *fused]) == 0
     centres = np.array([(row["x_mm"], row["z_mm"]) for row in read_csv(tmp_path / "cells.csv")], float)
     assert np.linalg.norm(centres.mean(0) - (4 * side, 14)) < 0.1
 
-    rows = [("p", "a.npy", "benign", needle.name, "fusion.h5")]
-    cohort = read_cohort(save_cohort(tmp_path / "c.csv", rows, "patient,recording,label,region,transform"))
+    rows = [("p", "a.npy", "benign", needle.name, "fusion.h5", pose.name)]
+    cohort = read_cohort(save_cohort(tmp_path / "c.csv", rows, "patient,recording,label,region,transform,pose"))
     opened = cohort.recording(cohort.rows[0])
     np.testing.assert_allclose(tile(cohort.region(cohort.rows[0], opened), opened.geometry).centres, centres, atol=1e-6)
 

@@ -5,8 +5,10 @@ import pytest
 import SimpleITK as sitk
 
 from RFTimeSeriesLogic import InputError, evaluate, load_recipe, map_mri, read_cohort, save_evaluation, train_model
+from RFTimeSeriesLogic.cli.main import main
 from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.core.gland import Gland
+from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.formats.mri import read_mri_region
 from RFTimeSeriesLogic.pipeline.recipe_lesions import LesionsSection
 from RFTimeSeriesLogic.studies import breakdowns
@@ -99,6 +101,8 @@ def test_a_grade_model_scores_one_lesion_of_its_own_zone(mri_cohort, scan):
 
 def test_a_fused_table_gives_each_region_its_rf_score_and_its_mri_score(mri_cohort, planted_cohort, tmp_path):
     planted, rows = read_cohort(planted_cohort), []
+    lifted = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 25], [0, 0, 0, 1]]
+    (pose := tmp_path / "pose.json").write_text(str(lifted))
     with_benign = sorted({row.patient for row in mri_cohort.rows if row.label == "benign"})
     owners = dict(zip(sorted({row.patient for row in planted.rows}), with_benign, strict=False))
     for rf in planted.rows:
@@ -107,10 +111,28 @@ def test_a_fused_table_gives_each_region_its_rf_score_and_its_mri_score(mri_coho
         gland, recording = gland_of(mri_cohort, mri), planted.recording(rf)
         cells = tile(planted.region(rf, recording), recording.geometry, 1)
         lesion = gland.points[voxels_of(mri_cohort, mri, gland)].mean(0)
-        shift = lesion - recording.pose.lps_from_plane(cells.centres).mean(0)
+        shift = lesion - Pose(lifted).lps_from_plane(cells.centres).mean(0)
         sitk.WriteTransform(sitk.TranslationTransform(3, shift.tolist()), fusion := str(tmp_path / f"{rf.number}.tfm"))
-        rows.append(mri.columns | {"recording": str(planted.folder / rf.columns["recording"]), "transform": fusion})
+        placed = {"recording": str(planted.folder / rf.columns["recording"]), "pose": str(pose), "transform": fusion}
+        rows.append(mri.columns | placed)
     study = evaluate(with_rows(mri_cohort, rows), "mri-voxel", against=["default"])
     assert study.metrics["comparisons"][0]["region"]["auc"] == 1
     own, paired = breakdowns.region_columns(study.trial), breakdowns.rival_columns(study.rivals)
     assert ((paired["mean_likelihood_default"] > 0.5) == (own["label"] == "malignant")).all()
+
+
+def test_an_rf_study_refuses_a_gland_from_mri_whose_fusion_was_left_out(mri_cohort, planted_cohort):
+    planted = read_cohort(planted_cohort)
+    on_mri = {name: str(mri_cohort.folder / mri_cohort.rows[0].columns[name]) for name in ("t2", "gland")}
+    with pytest.raises(InputError, match="gland lies on the MRI, but no transform"):
+        train_model(with_rows(planted, [row.columns | on_mri for row in planted.rows]))
+
+
+def test_a_model_of_the_simulated_cohort_has_met_whole_glands(voxel_model, scan):
+    assert not any("marked regions only" in caution for caution in map_mri(scan, voxel_model).summary()["cautions"])
+
+
+def test_the_features_of_lesions_have_no_frames_and_leave_out_the_rest_of_each_gland(mri_cohort, tmp_path, capsys):
+    assert main(["features", str(mri_cohort.path), "--recipe", "mri-grade", "--out", str(tmp_path / "f.csv")]) == 0
+    printed = capsys.readouterr().out
+    assert f".csv: {len(mri_cohort.rows) - 9} regions, " in printed and "frames" not in printed
