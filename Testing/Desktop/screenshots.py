@@ -27,9 +27,15 @@ def capture(name):
     path.unlink()
 
 
+def try_example(button):
+    panel = application.panel()
+    widget(button).click()
+    wait(300, until=lambda: panel.workspace.choices() or panel.example.failure)
+    assert not panel.example.failure, panel.example.failure
+
+
 def example():
-    widget("tryExample").click()
-    wait(180, until=application.panel().workspace.choices)
+    try_example("tryExample")
     widget("lookCloser").click()
     application.panel().workspace.settings.probe.AddControlPoint(-1.5, -15.5, 0)
     capture("slicer-example")
@@ -60,8 +66,7 @@ def training(folder):
 
 def fusion(folder):
     panel = application.panel()
-    widget("tryProstate").click()
-    wait(300, until=lambda: panel.workspace.mri.result)
+    try_example("tryProstate")
     panel.fusion.widget.collapsed = widget("registration").collapsed = False
     for section in (panel.recording, panel.regions, panel.maps, panel.training):
         section.widget.collapsed = True

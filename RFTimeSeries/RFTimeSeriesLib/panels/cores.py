@@ -72,7 +72,7 @@ class CoresSection(Section):
         self._table.clearSelection()
         for number, core in enumerate(cores):
             if core.strip is not None:
-                self._table.item(number, 1).setIcon(qt.QIcon(_picture(core.strip.labels)))
+                self._table.item(number, 1).setIcon(_icon(core.strip.labels))
             if core.sequence is settings.sequence:
                 self._table.selectRow(number)
         self._table.setColumnHidden(list(_COLUMNS).index("MRI"), self.workspace.mri.result is None)
@@ -129,7 +129,7 @@ def _texts(core: Core) -> list[str]:
     return [core.name, "", percent, *scores, f"{core.spot.offset_mm:.1f} mm" if core.spot else ""]
 
 
-def _picture(labels: np.ndarray) -> qt.QPixmap:
+def _icon(labels: np.ndarray) -> qt.QIcon:
     picture = qt.QPixmap(*_STRIP_PIXELS)
     picture.fill(qt.QColor("white"))
     painter = qt.QPainter(picture)
@@ -141,4 +141,7 @@ def _picture(labels: np.ndarray) -> qt.QPixmap:
             painter.drawLine(area.topLeft(), area.bottomRight())
             painter.drawLine(area.bottomLeft(), area.topRight())
     painter.end()
-    return picture
+    icon = qt.QIcon(picture)
+    # Or the chosen row's highlight would tint the colours.
+    icon.addPixmap(picture, qt.QIcon.Selected)
+    return icon

@@ -85,6 +85,9 @@ class Panel:
             if views.is_fused(workspace.case, settings):
                 self.cores.widget.collapsed = False
             views.face(workspace.case, settings)
+            if views.is_fused(workspace.case, settings):
+                # The yellow view may have been made only now.
+                views.show_overlay(workspace)
 
     def close(self) -> None:
         self._closing.only([])

@@ -113,6 +113,8 @@ def show_overlay(workspace: Workspace) -> None:
             layers.SetForegroundVolumeID(mapped and mapped.GetID())
             layers.SetLabelVolumeID(None)
             layers.SetForegroundOpacity(settings.opacity)
+        if legend := mapped and slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(mapped):
+            legend.Modified()
 
 
 def show_plots(wanted: bool) -> None:

@@ -54,7 +54,7 @@ def draw_cores(settings: Settings, cores: Sequence[Core]) -> None:
         if core.target_xz and core.sequence is settings.sequence
     ]
     if display := _draw_points(owner, AIM, "RF target in the plane", aims):
-        display.SetGlyphType(display.Circle2D)
+        display.SetGlyphScale(1)
         display.SetPointLabelsVisibility(False)
         display.SetVisibility3D(False)
 
