@@ -1,5 +1,5 @@
 import json
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import nrrd
 import numpy as np
@@ -54,10 +54,11 @@ def centroid(mask):
     return np.array(shapes.GetCentroid(1))
 
 
-def mean_within(image, mask, transform=None):
-    image = sitk.ReadImage(image)
-    inside = sitk.Resample(mask, image, transform or sitk.Transform(), sitk.sitkNearestNeighbor)
-    return sitk.GetArrayFromImage(image)[sitk.GetArrayFromImage(inside) > 0].mean()
+def means_within(image, *masks, transform=None):
+    """Each mask is one bit of a single image, since resampling through a B-spline is slow."""
+    image, bits = sitk.ReadImage(image), reduce(sitk.Or, (mask * 2**bit for bit, mask in enumerate(masks)))
+    inside = sitk.GetArrayFromImage(sitk.Resample(bits, image, transform or sitk.Transform(), sitk.sitkNearestNeighbor))
+    return [sitk.GetArrayFromImage(image)[inside & 2**bit > 0].mean() for bit in range(len(masks))]
 
 
 def positions(path):
@@ -76,8 +77,8 @@ def test_the_cancer_shows_in_every_image_where_its_segment_lies(files):
     lesion, zone = (segment(files.mri_segmentation, name) for name in ("Lesion 1", "Peripheral zone"))
     fusion = sitk.ReadTransform(files.transform)
     for image, transform in ((files.t2, None), (files.adc, None), (files.trus, fusion)):
-        assert mean_within(image, lesion, transform) < 0.7 * mean_within(image, zone, transform)
-    assert mean_within(files.dwi, lesion) > 1.5 * mean_within(files.dwi, zone)
+        assert np.divide(*means_within(image, lesion, zone, transform=transform)) < 0.7
+    assert np.divide(*means_within(files.dwi, lesion, zone)) > 1.5
     assert_allclose(positions(files.targets)[0], centroid(lesion), atol=0.5)
 
 
@@ -136,7 +137,8 @@ def test_every_lesion_lies_almost_wholly_in_the_gland_and_clear_of_the_others(se
 def test_the_adc_falls_with_the_grade(tmp_path):
     rows = [row for row in read_csv(write_mri_cohort(tmp_path, patients=6, seed=1)) if row["region"] != "rest"]
     adc = [
-        mean_within(tmp_path / row["adc"], segment(*(tmp_path / row["region"]).as_posix().split("#"))) for row in rows
+        means_within(tmp_path / row["adc"], segment(*(tmp_path / row["region"]).as_posix().split("#")))[0]
+        for row in rows
     ]
     grades = [["", "3+3", "3+4", "4+3", "4+4", "4+5"].index(row["gleason"]) for row in rows]
     assert [row["label"] == "malignant" for row in rows] == [grade > 0 for grade in grades]
