@@ -11,6 +11,7 @@ class Status(IntEnum):
     CLIPPED = 2
     NO_SIGNAL = 3
     UNLIKE_TRAINING = 4
+    MOVED = 5
 
     @property
     def word(self) -> str:

@@ -16,7 +16,8 @@ class FeatureTable:
     """One row for each unit.
 
     Attributes:
-        values: (rows, columns) float64; NaN in a row that has no value.
+        values: (rows, columns) float64; NaN in a row that has no value. A cell that moved keeps its values, but is
+            not usable.
         status: (rows,) `Status` codes.
         keys: (rows,) arrays that say where a row came from: `x_mm` and `z_mm` of its centre in the image plane and,
             in a cohort, its `patient`, `recording`, `region` and `label`.

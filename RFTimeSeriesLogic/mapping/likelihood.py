@@ -14,8 +14,9 @@ from RFTimeSeriesLogic.core.regions import Region, WholeFrame
 from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.features.feature_set import Options
-from RFTimeSeriesLogic.pipeline.extraction import describes_regions, features_of_cells, resolve_region
+from RFTimeSeriesLogic.pipeline.extraction import describes_regions, resolve_region, side_by_side, tables_of_sets
 from RFTimeSeriesLogic.pipeline.model import Model
+from RFTimeSeriesLogic.quality.drift import CellMotion
 
 SIMULATED_MAP = "Simulated: this map says nothing about real tissue."
 
@@ -50,6 +51,7 @@ class LikelihoodMap:
     likelihood: For each cell, that of the model's positive class; NaN where there is no estimate.
     status: For each cell, the `Status` that says why there is none.
     in_sample: Whether the model was trained on this recording.
+    motion: None unless the model reads time series.
     """
 
     recording: Recording
@@ -60,6 +62,7 @@ class LikelihoodMap:
     likelihood: np.ndarray
     status: np.ndarray
     in_sample: bool
+    motion: CellMotion | None = None
 
     @property
     def simulated(self) -> bool:
@@ -91,12 +94,15 @@ class LikelihoodMap:
     def cautions(self) -> list[str]:
         """What a reader of this map must know, in words."""
         unchecked = [key for key, value in self.model.training.acquisition.items() if value is None]
+        moved = np.count_nonzero(self.status == Status.MOVED)
         cautions = {
             SIMULATED_MAP: self.simulated,
             "In-sample: the model was trained on this recording, so the map flatters it.": self.in_sample,
             "The model did no better than chance in training, so no cell is labelled.": not self.model.is_informative,
             "Unproven: in training, the model's result could have been chance.": self.model.is_unproven,
             f"Not checked, since the training cohort did not state it: {', '.join(unchecked)}.": bool(unchecked),
+            f"The tissue of {moved} of {len(self.cells)} cells drifted away, so they have no estimate.": moved > 0,
+            "This model keeps cells that moved, so estimates may be false.": not self.model.recipe.motion.exclude,
             "This model scores a region as a whole, so there is no map.": self.is_one_score,
         }
         return [*(text for text, applies in cautions.items() if applies), *self.features.notes]
@@ -115,6 +121,7 @@ class LikelihoodMap:
             "reasons": {Status(reason).word: int(count) for reason, count in zip(reasons, counts, strict=True)},
             "percent_positive": self.percent_positive,
             "mean_likelihood": float(self.likelihood[estimated].mean()) if estimated.any() else None,
+            "median_drift_mm": self.motion and float(np.median(self.motion.drift_mm)),
             "frames": [frames.start, frames[-1] + 1],
             "recipe": self.model.recipe.name,
             "simulated": self.simulated,
@@ -151,7 +158,11 @@ def map_cells(
         raise InputError("This model scores a region as a whole, and the whole frame is no lesion. Mark a region.")
     if reference is not None:
         model.require_calibrated()
-    features = features_of_cells(recording, cells, section.sets, Options(section.options, reference))
+    prepared = model.recipe.motion.prepared(recording)
+    tables = tables_of_sets(prepared, cells, section.sets, Options(section.options, reference))
+    motion = model.recipe.motion.judged(prepared, cells) if model.recipe.is_time_series else None
+    features = side_by_side(tables, cells, motion.moved if motion else False)
     predicted = model.predict(features)
     likelihood, status = (np.resize(values, len(cells)) for values in (predicted.likelihood, predicted.status))
-    return LikelihoodMap(recording, model, region, cells, features, likelihood, status, model.has_seen(recording))
+    in_sample = model.has_seen(recording)
+    return LikelihoodMap(recording, model, region, cells, features, likelihood, status, in_sample, motion)

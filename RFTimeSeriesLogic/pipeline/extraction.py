@@ -60,6 +60,10 @@ def features_of_cells(
     recording: Recording, cells: Cells, sets: Sequence[str], options: Options = NO_OPTIONS
 ) -> FeatureTable:
     """The sets' columns side by side. A cell has a value only where every set gives it one."""
+    return side_by_side(tables_of_sets(recording, cells, sets, options), cells)
+
+
+def tables_of_sets(recording: Recording, cells: Cells, sets: Sequence[str], options: Options) -> list[FeatureTable]:
     names = [sets] if isinstance(sets, str) else list(dict.fromkeys(sets))
     require_computable(recording, names)
     if is_time_series(names):
@@ -68,7 +72,7 @@ def features_of_cells(
     if options.reference is not None and not takes_reference(names):
         raise InputError(f"A reference recording was given, but {', '.join(names)} takes none. Leave it out.")
     options = replace(options, values={**measured_options(recording, names, options), **options.values})
-    return side_by_side([feature_set(name).compute(recording, cells, options) for name in names], cells)
+    return [feature_set(name).compute(recording, cells, options) for name in names]
 
 
 def measured_options(recording: Recording, sets: Sequence[str], options: Options) -> dict[str, float]:
@@ -107,11 +111,16 @@ def is_time_series(sets: Sequence[str]) -> bool:
     return any(feature_set(name).fewest_frames > 1 for name in sets)
 
 
-def side_by_side(tables: Sequence[FeatureTable], cells: Cells) -> FeatureTable:
-    """One table from those of several sets, with the cells' centres. Beside a region's row, cells are averaged."""
+def side_by_side(tables: Sequence[FeatureTable], cells: Cells, moved: np.ndarray | bool = False) -> FeatureTable:
+    """One table from those of several sets, with the cells' centres. Beside a region's row, cells are averaged.
+
+    Args:
+        moved: (cells,) booleans: whose tissue drifted away.
+    """
     centres = cells.centres
     if any(table.unit == "region" for table in tables):
-        tables, centres = list(map(_as_one_row, tables)), centres.mean(0, keepdims=True)
+        tables = [table if table.unit == "region" else _as_one_row(_marked(table, moved)) for table in tables]
+        centres, moved = centres.mean(0, keepdims=True), False
     status = np.max([table.status for table in tables], axis=0)
     # Sets that share a column, such as the four bands, give it once.
     columns = {name: values for table in tables for name, values in zip(table.columns, table.values.T, strict=True)}
@@ -119,7 +128,11 @@ def side_by_side(tables: Sequence[FeatureTable], cells: Cells) -> FeatureTable:
     values[status != 0] = np.nan
     x, z = np.round(centres.T, 9) + 0.0
     notes = tuple(dict.fromkeys(note for table in tables for note in table.notes))
-    return FeatureTable(tables[0].unit, tuple(columns), values, status, {"x_mm": x, "z_mm": z}, notes)
+    return _marked(FeatureTable(tables[0].unit, tuple(columns), values, status, {"x_mm": x, "z_mm": z}, notes), moved)
+
+
+def _marked(table: FeatureTable, moved: np.ndarray | bool) -> FeatureTable:
+    return replace(table, status=np.where(table.usable & moved, np.uint8(Status.MOVED), table.status))
 
 
 def _as_one_row(table: FeatureTable) -> FeatureTable:

@@ -1,6 +1,6 @@
 """A trained model: its recipe, its fitted steps, and the guards on what it may be used for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,9 +15,10 @@ from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
 from RFTimeSeriesLogic.learning.predictor import Predictor
 from RFTimeSeriesLogic.learning.steps import Step
-from RFTimeSeriesLogic.pipeline.conditions import require_conditions
-from RFTimeSeriesLogic.pipeline.extraction import describes_regions, is_time_series
+from RFTimeSeriesLogic.pipeline.conditions import frame_step, require_conditions
+from RFTimeSeriesLogic.pipeline.extraction import describes_regions
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.quality.stillest import stillest_start
 
 # Keeps the in-sample check of a long recording quick.
 _FRAMES_TO_RECOGNISE = 128
@@ -102,17 +103,43 @@ class Model:
             rows = (
                 f"the MRI of {training.cells} {'lesions' if describes_regions(self.recipe.features.sets) else 'voxels'}"
             )
+        motion = {" It takes the stillest run of frames.": self.recipe.motion.stillest}
+        motion[" It compensates bulk movement."] = self.recipe.motion.compensate
         return (
             f"It maps the likelihood of {training.classes[1]} against {training.classes[0]}, trained on "
             f"{rows} (regions: {training.regions}, patients: {training.patients})."
+            + "".join(text for text, applies in motion.items() if applies)
         ) + ("" if self.is_informative else f" {chance}")
 
-    def admit(self, recording: Recording, frames: slice | None = None) -> Recording:
+    def admit(
+        self,
+        recording: Recording,
+        frames: slice | None = None,
+        stillest: Callable[[Recording, int], int] = stillest_start,
+    ) -> Recording:
         """The frames of the recording that the model uses, or `InputError` where it must not be used at all.
 
         `frames` counts the recording's own, before the recipe's rate and first frame apply as they did in training.
-        Without an end to `frames`, a longer recording is cut to the model's length.
+        Without an end to `frames`, a longer recording is cut to the model's length: to its first frames or, where
+        the recipe says so, to the run that `stillest` finds.
         """
+        if frames is not None:
+            recording = recording.select_frames(frames)
+        self.require_suitable(recording)
+        recipe, rate_hz = self.recipe, recording.acquisition.frame_rate_hz
+        recording = recipe.frames.reduced(recording)
+        held, needed = len(recording.frames), self.training.frames
+        must_match = frames is not None and frames.stop is not None and recipe.is_time_series
+        if held < needed or (held > needed and must_match and not recipe.motion.stillest):
+            raise InputError(
+                f"{recording.source}: the series are {held} frames long but the model was trained on {needed}. "
+                f"Give it {self.frames_needed(rate_hz)} frames, or use a model trained on {held}."
+            )
+        start = stillest(recording, needed) if recipe.motion.stillest else 0
+        return recording.select_frames(slice(start, start + needed))
+
+    def require_suitable(self, recording: Recording) -> None:
+        """All that can be told without counting or reading frames."""
         if self.reads_mri:
             raise InputError(f"{recording.source} is an RF recording, but this model reads MRI. Use `rfts map-mri`.")
         if self.training.simulated and not recording.capture.simulated:
@@ -120,19 +147,14 @@ class Model:
                 f"{recording.source} is a real recording, and this model was trained on simulation, so its map would "
                 "mean nothing. Train a model on your own recordings."
             )
-        if frames is not None:
-            recording = recording.select_frames(frames)
-        step = self.recipe.frames.step(recording)
-        recording = self.recipe.frames.reduced(recording)
-        require_conditions(recording, self.training.acquisition)
-        held, needed = len(recording.frames), self.training.frames
-        must_match = frames is not None and frames.stop is not None and is_time_series(self.recipe.features.sets)
-        if held < needed or (held > needed and must_match):
-            raise InputError(
-                f"{recording.source}: the series are {held} frames long but the model was trained on {needed}. "
-                f"Give it {(self.recipe.frames.first + needed) * step} frames, or use a model trained on {held}."
-            )
-        return recording.select_frames(slice(needed))
+        at_common_rate = recording.select_frames(slice(None, None, self.recipe.frames.step(recording)))
+        require_conditions(at_common_rate, self.training.acquisition)
+
+    def frames_needed(self, rate_hz: float | None) -> int:
+        """Of a recording at this rate."""
+        section = self.recipe.frames
+        step = frame_step(rate_hz, section.rate_hz) if rate_hz and section.rate_hz else None
+        return (section.first + self.training.frames) * (step or 1)
 
     def require_calibrated(self) -> None:
         """For when a reference recording is given."""

@@ -11,10 +11,12 @@ from RFTimeSeriesLogic.formats.reading import read_text, unique_keys
 from RFTimeSeriesLogic.formats.typed_text import folded, tidied
 from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
 from RFTimeSeriesLogic.learning.fitting import Learner
+from RFTimeSeriesLogic.pipeline.extraction import is_time_series
 from RFTimeSeriesLogic.pipeline.recipe_features import FeaturesSection
 from RFTimeSeriesLogic.pipeline.recipe_frames import FramesSection
 from RFTimeSeriesLogic.pipeline.recipe_learning import ClassifierSection, SelectionSection, ValidationSection
 from RFTimeSeriesLogic.pipeline.recipe_lesions import LesionsSection
+from RFTimeSeriesLogic.pipeline.recipe_motion import MotionSection
 
 BUILT_IN = Path(__file__).with_name("recipes")
 # Free text, and the settings of a classifier, such as C.
@@ -26,6 +28,7 @@ class Recipe:
     name: str = "custom"
     description: str = ""
     frames: FramesSection = field(default_factory=FramesSection)
+    motion: MotionSection = field(default_factory=MotionSection)
     features: FeaturesSection = field(default_factory=FeaturesSection)
     selection: SelectionSection = field(default_factory=SelectionSection)
     classifier: ClassifierSection = field(default_factory=ClassifierSection)
@@ -42,7 +45,15 @@ class Recipe:
         if self.features.reads_mri:
             require(self.frames == FramesSection(), "MRI has no frames, so leave [frames] out")
             require(self.validation.group == "patient", "MRI recipes are validated by patient")
+        require(
+            self.motion == MotionSection() or self.is_time_series,
+            "[motion] concerns time series, and these features are none. Leave it out",
+        )
         require(self.features.reads_mri or not self.lesions.zone, "only an MRI recipe takes a zone")
+
+    @property
+    def is_time_series(self) -> bool:
+        return not self.features.reads_mri and is_time_series(self.features.sets)
 
     @property
     def learner(self) -> Learner:

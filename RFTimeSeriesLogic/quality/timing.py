@@ -11,7 +11,7 @@ from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.quality.stalls import stalled_frames
 
 # In usual intervals. Beyond this, an interval is nearer to a dropped or repeated frame than to an ordinary one.
-_ODD_INTERVAL = 0.5
+ODD_INTERVAL = 0.5
 # The root mean square error of a frame's time, in intervals.
 _JITTER = 0.1
 # A busy computer stamps the odd frame late, though the scanner took it on time.
@@ -81,9 +81,9 @@ def _without_strays(times_s: np.ndarray) -> np.ndarray:
     """With each stamp that is out of place, while its two neighbours are in place, put midway between them."""
     intervals = np.diff(times_s)
     usual = np.median(intervals)
-    odd = np.abs(intervals - usual) >= _ODD_INTERVAL * usual
+    odd = np.abs(intervals - usual) >= ODD_INTERVAL * usual
     before, after = intervals[:-1], intervals[1:]
-    stray = (odd[:-1] | odd[1:]) & (np.abs(before + after - 2 * usual) < _ODD_INTERVAL * usual)
+    stray = (odd[:-1] | odd[1:]) & (np.abs(before + after - 2 * usual) < ODD_INTERVAL * usual)
     stray &= np.minimum(before, after) > _SHORTEST_STRAY_INTERVAL * usual
     if np.count_nonzero(stray) > _MOST_STRAY_STAMPS * len(times_s):
         return times_s
@@ -93,7 +93,7 @@ def _without_strays(times_s: np.ndarray) -> np.ndarray:
 def _odd_interval(times_s: np.ndarray, numbers: range) -> _Fault | None:
     intervals_ms = 1e3 * np.diff(times_s)
     usual_ms = np.quantile(intervals_ms[intervals_ms > 0], 0.5, method="lower") if intervals_ms.max() > 0 else 0.0
-    odd = np.flatnonzero(np.abs(intervals_ms - usual_ms) >= _ODD_INTERVAL * usual_ms)
+    odd = np.flatnonzero(np.abs(intervals_ms - usual_ms) >= ODD_INTERVAL * usual_ms)
     if not odd.size:
         return None
     late = f"frame {numbers[odd[0] + 1]} comes {intervals_ms[odd[0]]:.3g} ms after the one before"

@@ -10,6 +10,7 @@ import numpy as np
 from RFTimeSeriesLogic.core.status import Status, status_words
 from RFTimeSeriesLogic.learning.intervals import hanley_mcneil_error
 from RFTimeSeriesLogic.learning.levels import Level, cell_level
+from RFTimeSeriesLogic.learning.validation import held_out
 from RFTimeSeriesLogic.studies.trial import Trial
 
 _SUBGROUP_COLUMNS = ("site", "gleason", "involvement")
@@ -91,7 +92,9 @@ def exclusions(trial: Trial) -> dict[str, Any]:
         reasons = Counter(Status(code).word for code in status[own & (status != Status.OK)].tolist())
         kept = float(results.estimated[:, own].sum() / results.tested[:, own].sum()) if own.any() else None
         classes[name] = {"cells": int(own.sum()), "share_kept": kept, "reasons": dict(sorted(reasons.items()))}
-    # An unfamiliar cell keeps its raw score. One without features has none, so its pairs count half.
+    # A cell that moved or is unfamiliar gets its raw score. One without features has none, so its pairs count half.
+    if (status == Status.MOVED).any():
+        results = held_out(trial.features.table.matrix(trial.recipe.features.columns), trial.splits, trial.predictors)
     everything = cell_level(examples, results, 0.5, results.tested)
     scored = ~np.isnan(everything.score)
     auc = everything.where(scored).auc()

@@ -22,7 +22,10 @@ from RFTimeSeriesLogic.formats.metadata import Metadata
 from RFTimeSeriesLogic.formats.reading import naming
 from RFTimeSeriesLogic.formats.source_files import source_files
 from RFTimeSeriesLogic.pipeline.extraction import measured_options
+from RFTimeSeriesLogic.pipeline.recipe_motion import MotionSection
+from RFTimeSeriesLogic.quality.drift import CellMotion
 from RFTimeSeriesLogic.quality.levels import echo_level_db
+from RFTimeSeriesLogic.quality.stillest import stillest_start
 from RFTimeSeriesLogic.quality.timing import require_even_frames
 from RFTimeSeriesLogic.studies.cache import Arrays, Cache, code_version, key_of, stamp_of
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
@@ -57,6 +60,7 @@ class CachedRecording:
         self._cohort, self._row, self._cache = cohort, replace(row, columns=columns), cache
         self._path = cohort.folder / columns["recording"]
         self._opened: Recording | None = None
+        self._last_prepared: tuple[object, Recording] | None = None
         stated = cohort.overrides | {key: text for key, text in columns.items() if key in ACQUISITION_KEYS}
         samples, describing = source_files(self._path, cohort.acquisition, stated)
         files = [*samples, *describing, cohort.folder / columns["pose"] if "pose" in columns else None]
@@ -99,20 +103,38 @@ class CachedRecording:
         key = self._key_of("measured", part, *sets, repr(sorted(stated.items())), reference._key if reference else "")
         return self._cache.plain(key, lambda: self._read(measured, part))
 
+    def stillest_start(self, part: Recording, count: int) -> int:
+        key = self._key_of("stillest", part, str(count))
+        return int(self._cache.plain(key, lambda: self._read(partial(stillest_start, count=count), part)))
+
+    def motion(self, part: Recording, cells: Cells, section: MotionSection) -> CellMotion:
+        def computed(recording: Recording) -> Arrays:
+            return vars(section.judged(self._prepared(recording, section), cells))
+
+        key = self._key_of("motion", part, cells_key(cells), repr(cells.grid), repr(replace(section, stillest=False)))
+        return CellMotion(**self._cache.arrays(key, lambda: self._read(computed, part)))
+
     def features(
-        self, part: Recording, cells: Cells, name: str, values: Mapping[str, float], reference: "CachedRecording | None"
+        self,
+        part: Recording,
+        cells: Cells,
+        name: str,
+        values: Mapping[str, float],
+        reference: "CachedRecording | None",
+        motion: MotionSection,
     ) -> FeatureTable:
         chosen = feature_set(name)
         own = {key: value for key, value in sorted(values.items()) if key in chosen.options}
         calibrating = reference if chosen.takes_reference else None
 
         def computed(recording: Recording) -> Arrays:
-            table = _with_options(partial(chosen.compute, recording, cells), own, calibrating)
+            table = _with_options(partial(chosen.compute, self._prepared(recording, motion), cells), own, calibrating)
             texts = {"columns": np.array(table.columns), "notes": np.array(table.notes, str)}
             return texts | {"values": table.values, "status": table.status}
 
         settings = (cells_key(cells), repr(cells.grid), repr(own), calibrating._key if calibrating else "")
-        stored = self._cache.arrays(self._key_of("set", part, name, *settings), lambda: self._read(computed, part))
+        key = self._key_of("set", part, name, *settings, str(motion.compensate))
+        stored = self._cache.arrays(key, lambda: self._read(computed, part))
         columns, notes = (tuple(stored[texts].tolist()) for texts in ("columns", "notes"))
         return FeatureTable(chosen.unit, columns, stored["values"], stored["status"], notes=notes)
 
@@ -125,7 +147,7 @@ class CachedRecording:
 
     def close(self) -> None:
         """Let go of the samples. They are opened again if needed."""
-        self._opened = None
+        self._opened = self._last_prepared = None
 
     @cached_property
     def _header(self) -> dict[str, Any]:
@@ -145,6 +167,12 @@ class CachedRecording:
     def _open(self) -> Recording:
         self._opened = self._opened or self._cohort.recording(self._row)
         return self._opened
+
+    def _prepared(self, recording: Recording, section: MotionSection) -> Recording:
+        """Sets and regions of one recording share one measurement of its bulk movement."""
+        if self._last_prepared is None or self._last_prepared[0] != (recording.frames, section):
+            self._last_prepared = (recording.frames, section), section.prepared(recording)
+        return self._last_prepared[1]
 
     def _read(self, work: Callable[[Recording], Result], part: Recording | None = None) -> Result:
         """A result from other bytes than those that were hashed must never be stored under their key."""

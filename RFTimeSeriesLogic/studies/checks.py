@@ -33,7 +33,8 @@ def confounder_scores(trial: Trial, progress: Progress) -> dict[str, dict[str, A
         splits = carried_over(folds, usable.group, trial.examples.group)
     if not splits or not can_train(trial.examples, splits):
         return {}
-    table, confounders, scores = trial.features.table, trial.features.modality.confounders, {}
+    table, scores = trial.features.table, {}
+    confounders = {name: keys for name, keys in trial.features.modality.confounders.items() if keys[0] in table.keys}
     for name, keys in progress(confounders.items(), len(confounders), "Confounders"):
         values = np.where(table.usable[:, None], np.column_stack([table[key] for key in keys]), np.nan)
         scores[name] = trial.refitted(replace(trial.examples, values=values), _PLAIN_RECIPE, splits).cells.auc_figures()

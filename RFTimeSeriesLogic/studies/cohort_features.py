@@ -1,7 +1,7 @@
 """One feature table for a whole cohort, made one recording at a time."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
@@ -13,6 +13,7 @@ from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.pipeline.extraction import side_by_side
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.quality.drift import CellMotion
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
 from RFTimeSeriesLogic.studies.modality import RF, Modality
 from RFTimeSeriesLogic.studies.survey import Problems, SurveyedRow, survey_cohort
@@ -27,6 +28,8 @@ class RegionRecord:
         settings: The recording's numeric acquisition values, with its `lines` and `samples`.
         content_hash: SHA-256 of the file that holds its samples, for a paper's record.
         zone: Of the gland, where the row's MRI has zones.
+        frames: Those of the recording that were used.
+        motion: Of its cells, where the features are time series.
     """
 
     row: Row
@@ -34,6 +37,8 @@ class RegionRecord:
     settings: dict[str, float]
     content_hash: str
     zone: str | None = None
+    frames: range = range(1)
+    motion: CellMotion | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +73,11 @@ def cohort_features(
 
         return mri_cohort_features(cohort, recipe, progress, model)
     survey = survey_cohort(cohort, recipe, frames, progress, model)
-    problems, tables = Problems(cohort), {}
+    problems, tables, motions = Problems(cohort), {}, {}
     for source, sharing in groupby(progress(survey.rows, len(survey.rows), "Features"), lambda each: each.source):
         for each in sharing:
             with problems.of(each.row):
-                tables[each] = _row_features(each, recipe.features.sets, recipe.features.options | survey.options)
+                tables[each], motions[each] = _row_features(each, recipe, recipe.features.options | survey.options)
             if len(tables) == 1:
                 # A misspelt column is refused now, and not after the last recording.
                 recipe.features.chosen_from(next(iter(tables.values())).columns)
@@ -86,7 +91,17 @@ def cohort_features(
         FeatureTable.stacked(
             [with_origin(tables[each], each.row, each.label, index) for index, each in enumerate(rows)]
         ),
-        tuple(RegionRecord(each.row, each.label, _settings(each), each.source.content_hash) for each in rows),
+        tuple(
+            RegionRecord(
+                each.row,
+                each.label,
+                _settings(each),
+                each.source.content_hash,
+                frames=each.recording.frames,
+                motion=motions[each],
+            )
+            for each in rows
+        ),
         survey.frames,
         survey.conditions,
         tuple(sorted({landmarks(each.source.marks) for each in rows})),
@@ -95,13 +110,22 @@ def cohort_features(
     )
 
 
-def _row_features(each: SurveyedRow, sets: Sequence[str], options: dict[str, float]) -> FeatureTable:
+def _row_features(
+    each: SurveyedRow, recipe: Recipe, options: dict[str, float]
+) -> tuple[FeatureTable, CellMotion | None]:
     source, recording, cells = each.source, each.recording, each.cells
-    tables = [source.features(recording, cells, name, options, each.reference) for name in dict.fromkeys(sets)]
+    sets = dict.fromkeys(recipe.features.sets)
+    tables = [source.features(recording, cells, name, options, each.reference, recipe.motion) for name in sets]
     if each.reference is not None:
         each.reference.close()
-    table, gain_db = side_by_side(tables, cells), source.echo_level_db(recording, cells)
-    return replace(table, keys=table.keys | {"gain_db": gain_db if table.unit == "cell" else np.median(gain_db)[None]})
+    motion = source.motion(recording, cells, recipe.motion) if recipe.is_time_series else None
+    table, keys = side_by_side(tables, cells, motion.moved if motion else False), {}
+    keys["gain_db"] = source.echo_level_db(recording, cells)
+    if motion is not None:
+        keys |= {"drift_mm": motion.drift_mm, "pulsation_mm": motion.pulsation_mm}
+    if table.unit != "cell":
+        keys = {name: np.median(values)[None] for name, values in keys.items()}
+    return replace(table, keys=table.keys | keys), motion
 
 
 def _odd_columns(tables: dict[SurveyedRow, FeatureTable]) -> Iterator[tuple[SurveyedRow, str]]:

@@ -34,7 +34,8 @@ def write_cohort_features(path: Path, features: CohortFeatures) -> None:
     def of_cells(name: str) -> np.ndarray:
         return np.array([row.get(name, "") for row in rows], object)[table["region"]]
 
-    keys = {name: values for name, values in table.keys.items() if name != "gain_db"} | {"region": of_cells("region")}
+    hidden = ("gain_db", "drift_mm", "pulsation_mm")
+    keys = {name: values for name, values in table.keys.items() if name not in hidden} | {"region": of_cells("region")}
     columns = keys | dict(zip(table.columns, table.values.T, strict=True))
     columns["status"] = status_words(table.status)
     for name in dict.fromkeys(name for row in rows for name in row if name not in REQUIRED_COLUMNS):

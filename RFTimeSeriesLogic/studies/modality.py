@@ -23,7 +23,7 @@ RF = Modality(
     "recording",
     "RF time series recording",
     ("x_mm", "z_mm"),
-    {"depth": ("z_mm",), "position": ("x_mm", "z_mm"), "gain": ("gain_db",)},
+    {"depth": ("z_mm",), "position": ("x_mm", "z_mm"), "gain": ("gain_db",), "motion": ("drift_mm", "pulsation_mm")},
 )
 MRI = Modality(
     "t2",

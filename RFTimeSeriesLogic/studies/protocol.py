@@ -33,13 +33,12 @@ def resolved(recipe: Recipe, features: CohortFeatures) -> Recipe:
 
 
 def examples_of(features: CohortFeatures, recipe: Recipe, classes: tuple[str, str]) -> Examples:
-    """A row for each of the table's, with NaN where it has no features. The recipe must be resolved."""
+    """A row for each of the table's, with NaN where it is not usable. The recipe must be resolved."""
     table = features.table
     by_cell = recipe.validation.group == "cell"
     group = np.arange(len(table)) if by_cell else np.unique(table["patient"], return_inverse=True)[1]
-    return Examples(
-        table.matrix(recipe.features.chosen_from(table.columns)), table["label"] == classes[1], group, table["region"]
-    )
+    values = np.where(table.usable[:, None], table.matrix(recipe.features.chosen_from(table.columns)), np.nan)
+    return Examples(values, table["label"] == classes[1], group, table["region"])
 
 
 def require_trainable(examples: Examples, recipe: Recipe, classes: tuple[str, str], where: str = "") -> None:

@@ -136,7 +136,7 @@ class _Surveyor:
         survey = Survey(frames=self._common_length())
         for source, sharing in groupby(self._parts.values(), lambda each: each[1]):
             for row, _, longest in sharing:
-                part = longest.select_frames(slice(min(survey.frames, len(longest.frames))))
+                part = self._cut(row, source, longest, survey.frames)
                 if is_time_series(self._recipe.features.sets) and self._known_even.get(row.number) != part.frames:
                     with self._problems.of(row):
                         source.require_even_frames(part)
@@ -156,6 +156,17 @@ class _Surveyor:
         survey.options = {key: median(each[key] for each in self._measured) for key in self._measured[0]}
         return survey
 
+    def _cut(self, row: Row, source: CachedRecording, longest: Recording, frames: int) -> Recording:
+        start = 0
+        if self._recipe.motion.stillest and self._model is None:
+            longest = self._recipe.frames.reduced(self._chosen(row, source.whole))
+            with self._problems.of(row):
+                start = source.stillest_start(longest, frames)
+        return longest.select_frames(slice(start, min(start + frames, len(longest.frames))))
+
+    def _chosen(self, row: Row, whole: Recording) -> Recording:
+        return whole.select_frames(slice(int(row.amount("first_frame") or 0), None)).select_frames(self._frames)
+
     def _check_row(self, row: Row, source: CachedRecording) -> None:
         """Its region and its frames apart, so that a fault in one does not hide one in the other."""
         used, cells = source.whole.frames, None
@@ -166,7 +177,7 @@ class _Surveyor:
             trained = f"the model was trained on {source.whole.source}, so it cannot be tested on it. Remove it."
             self._problems.add(row, trained)
         with self._problems.of(row):
-            part = self._frames_of(row, source.whole)
+            part = self._frames_of(row, source)
             used, sets = part.frames, self._recipe.features.sets
             require_computable(part, sets)
             self._conditions[f"row {row.number}, {part.source}"] = conditions_of(part, sets)
@@ -200,11 +211,11 @@ class _Surveyor:
             self._opened_references[key] = reference
         self._references[row.number] = self._opened_references[key]
 
-    def _frames_of(self, row: Row, whole: Recording) -> Recording:
+    def _frames_of(self, row: Row, source: CachedRecording) -> Recording:
         """As many as the recipe could take."""
-        chosen = whole.select_frames(slice(int(row.amount("first_frame") or 0), None)).select_frames(self._frames)
+        chosen = self._chosen(row, source.whole)
         if self._model is not None:
-            return self._model.admit(chosen)
+            return self._model.admit(chosen, stillest=source.stillest_start)
         if rate_hz := chosen.acquisition.frame_rate_hz:
             self._rates_hz.append(rate_hz)
         section = self._recipe.frames

@@ -34,6 +34,7 @@ _REASONS = {
     Status.CLIPPED.word: "Echoes clipped by the scanner",
     Status.NO_SIGNAL.word: "No usable signal",
     Status.UNLIKE_TRAINING.word: "Unlike the training data, in every repeat",
+    Status.MOVED.word: "Its tissue drifted away",
 }
 
 

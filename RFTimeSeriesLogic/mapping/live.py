@@ -1,0 +1,174 @@
+"""A likelihood map of the latest frames, while the scan goes on."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.acquisition import Acquisition
+from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.pose import Pose
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.regions import Region
+from RFTimeSeriesLogic.core.samples import FrameStack
+from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.mapping.likelihood import LikelihoodMap, map_cells
+from RFTimeSeriesLogic.mapping.live_window import FrameBuffer, Run
+from RFTimeSeriesLogic.pipeline.extraction import resolve_region
+from RFTimeSeriesLogic.pipeline.model import Model
+
+STALE_AFTER_S = 0.5
+_STALE_AFTER_INTERVALS = 4
+_SOURCE = "The live window"
+# Enough intervals for their median to be the frame rate.
+_FRAMES_TO_JUDGE = 16
+
+
+class LiveState(Enum):
+    NO_FRAMES = "no frames"
+    FILLING = "filling"
+    MOVING = "moving"
+    REFUSED = "refused"
+    MAPPED = "mapped"
+
+
+@dataclass(frozen=True, eq=False)
+class LiveView:
+    """What to show now. `result` is None, and the map is to be blank, in every state but `MAPPED`."""
+
+    state: LiveState
+    message: str
+    result: LikelihoodMap | None = None
+
+
+_NO_FRAMES = LiveView(LiveState.NO_FRAMES, "No frames are arriving.")
+
+
+class LiveMap:
+    """Push frames as they come, and call `refresh` when there is time. A `with` block refreshes in a thread instead.
+
+    The frame rate is taken from the frames' times, and is checked against the model like a file's.
+
+    Args:
+        region: As for `map_likelihood`.
+        simulated: Whether the frames come from a simulation.
+        clock: Gives seconds. Only used to tell that frames have stopped.
+        acquisition: Keys as for `read_recording`.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        region: Region | str | None = None,
+        *,
+        pose: Pose | None = None,
+        simulated: bool = False,
+        reference: Recording | None = None,
+        clock: Callable[[], float] = time.monotonic,
+        **acquisition: Any,
+    ) -> None:
+        self.model, self.buffer = model, FrameBuffer(model.frames_needed(None))
+        self.refreshes = 0
+        self._region, self._pose, self._simulated, self._reference = region, pose or Pose(), simulated, reference
+        self._acquisition = Acquisition.from_mapping(acquisition, _SOURCE)
+        self._clock, self._arrived_s = clock, -np.inf
+        self._tiled: tuple[object, Region, Cells] | None = None
+        self._latest: tuple[int, LiveView] | None = None
+        self._has_news, self._stopping = threading.Event(), False
+
+    def push(self, frame: np.ndarray, time_s: float) -> None:
+        """Copy in a `(line, sample)` frame, stamped by its source. It never waits for a refresh."""
+        if self._is_stale():
+            # The stamps may run on unbroken, as when a playback is paused, but the old map must not come back.
+            self._latest = None
+        self.buffer.push(frame, time_s)
+        self._arrived_s = self._clock()
+        self._has_news.set()
+
+    def view(self) -> LiveView:
+        """The last refresh's, unless frames have stopped or the window has restarted since. It computes nothing."""
+        if self._is_stale():
+            return _NO_FRAMES
+        if (latest := self._latest) and latest[0] == self.buffer.run_number:
+            return latest[1]
+        return self._filling(self.buffer.run())
+
+    def refresh(self) -> LiveView:
+        """Map the latest frames, skipping any that came and went since the last refresh."""
+        if interval_s := self.buffer.interval_s:
+            self.buffer.length = self.model.frames_needed(1 / interval_s)
+        run = self.buffer.run()
+        try:
+            self._latest = run.number, self._view_of(run)
+        except InputError as error:
+            self._latest = run.number, LiveView(LiveState.REFUSED, str(error))
+        return self.view()
+
+    def window(self) -> Recording:
+        """The frames of the map on show, or else the latest full window, to keep."""
+        if (result := self.view().result) is not None:
+            return Recording.from_capture(result.recording.capture)
+        if len((run := self.buffer.run()).frames) < self.buffer.length:
+            raise InputError(
+                f"The window holds {len(run.frames)} of {self.buffer.length} frames. Hold still until full."
+            )
+        return self._recording_of(run)
+
+    def __enter__(self) -> "LiveMap":
+        self._stopping = False
+        self._thread = threading.Thread(target=self._keep_refreshing, name="rfts-live", daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping = True
+        self._has_news.set()
+        self._thread.join()
+
+    def _keep_refreshing(self) -> None:
+        try:
+            while self._has_news.wait() and not self._stopping:
+                self._has_news.clear()
+                self.refresh()
+        except Exception as error:
+            # A dead thread must not leave its last map on show.
+            self._latest = self.buffer.run_number, LiveView(LiveState.REFUSED, f"Live mapping has stopped: {error}")
+            raise
+
+    def _view_of(self, run: Run) -> LiveView:
+        if len(run.frames) < self.buffer.length:
+            if len(run.frames) >= _FRAMES_TO_JUDGE:
+                self.model.require_suitable(self._recording_of(run))
+            return self._filling(run)
+        recording = self.model.admit(self._recording_of(run))
+        if self._tiled is None or self._tiled[0] != recording.geometry:
+            region = resolve_region(self._region, recording)
+            self._tiled = recording.geometry, region, self.model.recipe.features.tile(region, recording.geometry)
+        result = map_cells(recording, self.model, *self._tiled[1:], self._reference)
+        self.refreshes += 1
+        if 2 * np.count_nonzero(result.status == Status.MOVED) > np.count_nonzero(
+            result.status != Status.OUTSIDE_IMAGE
+        ):
+            return LiveView(LiveState.MOVING, "Hold still: the probe is moving.")
+        return LiveView(LiveState.MAPPED, " ".join(result.cautions()), result)
+
+    def _recording_of(self, run: Run) -> Recording:
+        span_s = float(run.times_s[-1] - run.times_s[0])
+        rate_hz = (len(run.frames) - 1) / span_s if span_s else self._acquisition.frame_rate_hz
+        stated = replace(self._acquisition, frame_rate_hz=rate_hz and round(rate_hz, 6))
+        times_s = run.times_s - run.times_s[0]
+        capture = Capture(FrameStack(run.frames), stated, _SOURCE, times_s, pose=self._pose, simulated=self._simulated)
+        return Recording.from_capture(capture)
+
+    def _filling(self, run: Run) -> LiveView:
+        return LiveView(LiveState.FILLING, f"Hold still: {len(run.frames)} of {self.buffer.length} frames.")
+
+    def _is_stale(self) -> bool:
+        patience_s = max(STALE_AFTER_S, _STALE_AFTER_INTERVALS * (self.buffer.interval_s or 0))
+        return bool(self._clock() - self._arrived_s > patience_s)

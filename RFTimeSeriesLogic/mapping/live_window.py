@@ -1,0 +1,97 @@
+"""The latest unbroken run of frames from a stream."""
+
+import math
+import threading
+from collections import deque
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.quality.timing import ODD_INTERVAL
+
+_INTERVALS_FOR_THE_RATE = 15
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Attributes:
+    frames: Oldest first, each `(line, sample)`.
+    number: Changes whenever the window restarts.
+    """
+
+    frames: list[np.ndarray]
+    times_s: np.ndarray
+    number: int
+
+
+class FrameBuffer:
+    """One thread may push while another takes runs.
+
+    Attributes:
+        length: How many frames a run holds at most. It may be changed.
+        received: Frames pushed so far.
+        lost: Frames that the timestamps show to have been dropped on the way, or not sent during a pause.
+    """
+
+    def __init__(self, length: int) -> None:
+        self.length, self.received, self.lost, self.run_number = length, 0, 0, 0
+        self._held: deque[tuple[np.ndarray, float]] = deque()
+        self._intervals: deque[float] = deque(maxlen=_INTERVALS_FOR_THE_RATE)
+        self._last_is_late = False
+        self._lock = threading.Lock()
+
+    @property
+    def interval_s(self) -> float | None:
+        """The usual one, by the source's timestamps."""
+        with self._lock:
+            return median(self._intervals) if self._intervals else None
+
+    def push(self, frame: np.ndarray, time_s: float) -> None:
+        frame = np.array(frame, order="C")
+        if frame.ndim != 2 or not frame.size or frame.dtype.kind not in "iufc":
+            raise InputError(f"A frame is numbers as (line, sample), but this one is {frame.dtype} {frame.shape}.")
+        if not math.isfinite(time_s):
+            raise InputError(f"A frame's time must be a number of seconds, but it is {time_s}.")
+        with self._lock:
+            if self._held:
+                self._check_continuity(frame, time_s)
+            self._held.append((frame, time_s))
+            self.received += 1
+            while len(self._held) > self.length + 1:
+                self._held.popleft()
+
+    def restart(self) -> None:
+        with self._lock:
+            self._keep_last(0)
+
+    def run(self) -> Run:
+        """A late frame is held back until the next shows whether one was dropped before it."""
+        with self._lock:
+            held = list(self._held)[: -1 if self._last_is_late else None][-self.length :]
+            return Run([frame for frame, _ in held], np.array([time_s for _, time_s in held]), self.run_number)
+
+    def _check_continuity(self, frame: np.ndarray, time_s: float) -> None:
+        last_frame, last_s = self._held[-1]
+        interval = time_s - last_s
+        if interval <= 0 or (frame.shape, frame.dtype) != (last_frame.shape, last_frame.dtype):
+            self._keep_last(0)
+            return
+        usual = median(self._intervals) if self._intervals else interval
+        self._intervals.append(interval)
+        # A busy computer stamps the odd frame late, and then the next one follows sooner.
+        if self._last_is_late and time_s - self._held[-2][1] >= (2 + ODD_INTERVAL) * usual:
+            self.lost += round((last_s - self._held[-2][1]) / usual) - 1
+            self._keep_last(1)
+        if interval >= (2 + ODD_INTERVAL) * usual:
+            self.lost += round(interval / usual) - 1
+            self._keep_last(0)
+        else:
+            self._last_is_late = interval >= (1 + ODD_INTERVAL) * usual
+
+    def _keep_last(self, count: int) -> None:
+        while len(self._held) > count:
+            self._held.popleft()
+        self._last_is_late = False
+        self.run_number += 1

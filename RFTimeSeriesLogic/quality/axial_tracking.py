@@ -1,0 +1,87 @@
+"""Displacement along a line, by cross-correlation of neighbouring frames.
+
+The correlation's peak is sought on a grid of lags, and its phase then gives the fraction. Unlike a parabola through
+three lags, the phase has no bias, which matters since the steps are added up.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from RFTimeSeriesLogic.quality.patches import Patches
+
+# The peak is sought in this many patches together, since in one alone a side lobe often wins.
+_PATCHES_IN_A_SEARCH = 4
+_LAGS_IN_A_PERIOD = 6
+_MEDIAN_PATCHES = 5
+_TRACKABLE = 0.5
+# Blood is still somewhat alike from frame to frame, but much less so than the tissue around it.
+_SHARE_OF_USUAL_LIKENESS = 0.8
+TINY = np.float32(1e-30)
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Attributes:
+    moved: `(frame, patch)` samples away from the probe since the first frame.
+    likeness: `(patch,)` the usual squared correlation of neighbouring frames, once aligned.
+    trackable: `(patch,)` False in blood and noise, which take their neighbours' displacement.
+    """
+
+    moved: np.ndarray
+    likeness: np.ndarray
+    trackable: np.ndarray
+
+
+def track_line(patches: Patches, strip: range) -> Track:
+    spectra = patches.along_middle_line(strip)
+    steps, likeness = _steps(patches, spectra)
+    trackable = likeness > _TRACKABLE + (1 - _TRACKABLE) * _chance(spectra)
+    trackable &= likeness > _SHARE_OF_USUAL_LIKENESS * np.sort(likeness)[patches.count // 2]
+    moved = np.zeros(spectra.shape[:2], np.float32)
+    if len(known := np.flatnonzero(trackable)):
+        # Summed steps stray where a patch is dark or half blood, and the median over depth mends that.
+        reach = _MEDIAN_PATCHES // 2
+        summed = np.cumsum(steps[:, known], 0)[:, np.pad(np.arange(len(known)), reach, "reflect")]
+        nearest = np.rint(np.interp(np.arange(patches.count), known, np.arange(len(known)))).astype(int)
+        moved[1:] = np.sort(sliding_window_view(summed, _MEDIAN_PATCHES, axis=1))[:, nearest, reach]
+    return Track(moved, likeness, trackable)
+
+
+def _steps(patches: Patches, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`(frame - 1, patch)` samples, and each patch's mean squared correlation."""
+    frames, count, bins = spectra.shape
+    groups = -(-count // _PATCHES_IN_A_SEARCH)
+    cross = np.zeros((frames - 1, groups * _PATCHES_IN_A_SEARCH, bins), np.complex64)
+    np.multiply(spectra[1:], spectra[:-1].conj(), out=cross[:, :count])
+    grouped = cross.reshape(frames - 1, groups, _PATCHES_IN_A_SEARCH, bins)
+
+    spacing = patches.period_samples / _LAGS_IN_A_PERIOD
+    # Lag 0 comes first, so that it wins a tie.
+    reach = int(patches.length / 4 / spacing)
+    lags = (spacing * np.r_[0 : reach + 1, -reach:0]).astype(np.float32)
+    undo = patches.advance(lags)
+    pooled = np.einsum("fgpb->fgb", grouped.view(np.float32)).reshape(-1, 2 * bins)
+    peak = (pooled @ undo.conj().view(np.float32).T).argmax(1).reshape(frames - 1, groups)
+
+    grouped *= undo[peak][:, :, None]
+    moments = cross.reshape(-1, bins) @ np.column_stack([np.ones(bins), patches.band_rad]).astype(np.complex64)
+    total, weighted = moments.T.reshape(2, frames - 1, -1)[..., :count]
+    strength = total.real**2 + total.imag**2 + TINY
+    frequency = np.clip((weighted * total.conj()).real / strength, patches.band_rad[0], patches.band_rad[-1])
+    steps = lags[peak].repeat(_PATCHES_IN_A_SEARCH, 1)[:, :count] - np.angle(total) / frequency
+    energy = energy_of(spectra)
+    return steps, ((strength - TINY) / (energy[1:] * energy[:-1] + TINY)).mean(0)
+
+
+def energy_of(spectra: np.ndarray) -> np.ndarray:
+    """Summed over the last axis."""
+    parts = spectra.view(np.float32)
+    return np.asarray(np.einsum("...b,...b->...", parts, parts))
+
+
+def _chance(spectra: np.ndarray) -> np.ndarray:
+    """`(patch,)` the squared correlation that unrelated echoes of the patch's own spectrum would show."""
+    power = np.square(np.abs(spectra[:: max(len(spectra) // 16, 1)])).sum(0)
+    return np.asarray(np.square(power / (power.sum(1, keepdims=True) + TINY)).sum(1))

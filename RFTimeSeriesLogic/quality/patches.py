@@ -1,0 +1,126 @@
+"""The lattice on which motion is measured, and the short spectra along depth that stand for its patches."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.samples import ALL, Samples
+
+_PATCH_MM = 1.0
+_FEWEST_PATCH_SAMPLES = 16
+_LINES_IN_A_STRIP = 6
+# Finer lines see the same speckle, so they are skipped.
+_LINE_STEP_MM = 0.3
+_LINES_FOR_THE_BAND = 8
+_POWER_IN_THE_BAND = 0.95
+_WIDEST_PULSE = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Patches:
+    """Strips of neighbouring lines, cut along depth into patches. It does not depend on any region.
+
+    Attributes:
+        strips: The lines of each. Its middle line is tracked through every frame.
+        length: Samples in a patch.
+        count: Patches along a line, from sample 0.
+        band_rad: The frequencies that hold the echoes, in radians a sample.
+        scale: Brings the samples to about 1, so that float32 can square them.
+    """
+
+    samples: Samples
+    strips: list[range]
+    length: int
+    count: int
+    band_rad: np.ndarray
+    scale: float
+    _basis: np.ndarray
+
+    @classmethod
+    def of(cls, recording: Recording) -> "Patches":
+        geometry, samples = recording.geometry, recording.samples
+        lines, depth = geometry.lines, geometry.samples
+        length = min(max(round(_PATCH_MM / geometry.sample_spacing_mm), _FEWEST_PATCH_SAMPLES), depth)
+        count = depth // length
+        middle_mm = np.array(geometry.start_depth_mm + depth * geometry.sample_spacing_mm / 2)
+        step = max(round(_LINE_STEP_MM / float(geometry.line_spacing_mm(middle_mm))), 1)
+        used = range(step // 2, lines, step) or range(1)
+        edges = np.linspace(0, len(used), max(len(used) // _LINES_IN_A_STRIP, 1) + 1).round().astype(int)
+        strips = [used[first:last] for first, last in pairwise(edges)]
+
+        spread = math.ceil(lines / _LINES_FOR_THE_BAND)
+        glance = _finite(samples[:1, spread // 2 :: spread, : count * length].astype(float)).reshape(-1, length)
+        scale = 1 / (np.abs(glance).max() or 1)
+        every_rad = 2 * np.pi * np.arange(1, max(length // 2, 2)) / length
+        # Not by BLAS, whose threads would spin on and slow what follows.
+        centred = (glance - glance.mean(1, keepdims=True)) * (scale * _taper(length))
+        power = np.abs(np.fft.rfft(centred)[:, 1 : 1 + len(every_rad)]) ** 2
+        share = np.cumsum((power / np.maximum(power.sum(1, keepdims=True), 1e-30)).sum(0))
+        first, last = np.searchsorted(share, share[-1] * (1 + np.array([-1, 1]) * _POWER_IN_THE_BAND) / 2)
+        band_rad = every_rad[max(first - 1, 0) : last + 2]
+        basis = _basis(length, band_rad).astype(np.complex64).view(np.float32)
+        return cls(samples, strips, length, count, band_rad.astype(np.float32), scale, basis)
+
+    @property
+    def has_pulse(self) -> bool:
+        """Samples that are white along depth are no echoes, so they have no speckle to lose."""
+        return len(self.band_rad) < _WIDEST_PULSE * self.length / 2
+
+    @property
+    def period_samples(self) -> float:
+        return float(2 * np.pi / self.band_rad.mean())
+
+    def along_middle_line(self, strip: range) -> np.ndarray:
+        """`(frame, patch, bin)` complex64."""
+        line = strip[len(strip) // 2]
+        values = self.samples[ALL, line : line + 1, : self.count * self.length]
+        return self._spectra(values.reshape(len(values), self.count, self.length))
+
+    def following(self, strip: range, frames: range, moved: np.ndarray) -> np.ndarray:
+        """`(frame, patch, line, bin)` complex64, each patch taken where it has `moved`: `(frame, patch)` samples."""
+        values = self.samples[_as_slice(frames), _as_slice(strip), ALL]
+        wanted = np.arange(self.count) * self.length + moved
+        start = np.clip(np.rint(wanted), 0, values.shape[2] - self.length).astype(int)
+        taken = sliding_window_view(values, self.length, axis=2)[np.arange(len(frames))[:, None], :, start]
+        spectra = self._spectra(taken)
+        spectra *= self.advance((wanted - start).astype(np.float32))[:, :, None]
+        return spectra
+
+    def advance(self, samples: np.ndarray) -> np.ndarray:
+        """`(..., bin)` complex64 factors that undo a delay of so many samples."""
+        angle = samples[..., None] * self.band_rad
+        factors = np.empty(angle.shape, np.complex64)
+        factors.real, factors.imag = np.cos(angle), np.sin(angle)
+        return factors
+
+    def _spectra(self, values: np.ndarray) -> np.ndarray:
+        if values.dtype.kind == "f":
+            spectra = _finite(
+                (values * self.scale).astype(np.float32, copy=False).reshape(-1, self.length) @ self._basis
+            )
+        else:
+            spectra = values.astype(np.float32).reshape(-1, self.length) @ (self._basis * np.float32(self.scale))
+        return spectra.view(np.complex64).reshape(*values.shape[:-1], -1)
+
+
+def _taper(length: int) -> np.ndarray:
+    return np.asarray(np.sin(np.pi * (np.arange(length) + 0.5) / length))
+
+
+def _basis(length: int, frequencies_rad: np.ndarray) -> np.ndarray:
+    """(sample, bin) tapered waves that are blind to a constant offset."""
+    taper = _taper(length)[:, None]
+    waves = taper * np.exp(-1j * np.arange(length)[:, None] * frequencies_rad)
+    return np.asarray(waves - taper * waves.sum(0) / taper.sum())
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    return values if np.isfinite(values.sum()) else np.nan_to_num(values, posinf=0, neginf=0)
+
+
+def _as_slice(indices: range) -> slice:
+    return slice(indices.start, indices.stop, indices.step)

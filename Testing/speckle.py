@@ -1,0 +1,32 @@
+"""RF of point scatterers that move by known amounts, summed echo by echo and with none of the package's own code."""
+
+import numpy as np
+
+from RFTimeSeriesLogic import Recording
+
+SETTINGS = {"sampling_frequency_mhz": 30.8, "center_frequency_mhz": 7, "frame_rate_hz": 100, "line_pitch_mm": 0.3}
+SAMPLE_MM, PITCH_MM = 0.025, 0.3
+FRAMES, LINES, SAMPLES = 100, 24, 400
+TIME = np.linspace(0, 1, FRAMES)
+_CYCLES, _PULSE_SAMPLES, _BEAM_MM = 7 / 30.8, 3.0, 0.25
+
+
+def moving_speckle(axial_mm=0.0, sideways_mm=0.0, out_of_plane_mm=0.0, noise=0.02, seed=0, frames=FRAMES):
+    """Int16 `(frame, line, sample)`. Each displacement is a number or `(frame,)`, and the axial one may be by line."""
+    rng = np.random.default_rng(seed)
+    across, up, length = np.arange(-3, LINES * PITCH_MM + 3, 0.2), np.arange(-1, 3, 0.25), 2 * SAMPLES
+    cycles = np.fft.rfftfreq(length)
+    pulse = np.exp(-2 * (np.pi * _PULSE_SAMPLES * (cycles - _CYCLES)) ** 2)
+    columns = (np.fft.rfft(rng.normal(size=(len(up), len(across), length))) * pulse).astype(np.complex64)
+    axial = np.broadcast_to(np.transpose(np.atleast_2d(np.transpose(axial_mm))), (frames, LINES))
+    rf = np.empty((frames, LINES, SAMPLES))
+    for frame, (slide, lift) in enumerate(np.broadcast(np.zeros(frames) + sideways_mm, out_of_plane_mm)):
+        beams = np.exp(-0.5 * ((across + slide - PITCH_MM * np.arange(LINES)[:, None]) / _BEAM_MM) ** 2)
+        plane = np.tensordot(np.exp(-0.5 * ((up - lift) / 0.35) ** 2).astype(np.float32), columns, 1)
+        delay = np.exp(-2j * np.pi * cycles * axial[frame, :, None] / SAMPLE_MM)
+        rf[frame] = np.fft.irfft(beams.astype(np.float32) @ plane * delay)[:, :SAMPLES]
+    return np.rint(2000 * (rf / rf[0].std() + noise * rng.normal(size=rf.shape))).astype(np.int16)
+
+
+def speckle_recording(**movement):
+    return Recording.from_array(moving_speckle(**movement), **SETTINGS)
