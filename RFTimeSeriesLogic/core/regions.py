@@ -162,13 +162,13 @@ class _Within:
 
     def layout(self, geometry: Geometry, cell_mm: CellSize) -> tuple[Grid, np.ndarray]:
         grid, own = self.region.layout(geometry, cell_mm)
-        kept = own & _area(self.other, geometry)._on(grid)
+        kept = own & area_of(self.other, geometry)._on(grid)
         if own.any() and not kept.any():
             raise InputError("None of the region's cells lies in the gland or other bound. Check that they match.")
         return grid, kept
 
     def outlines(self, geometry: Geometry) -> list[np.ndarray]:
-        return _area(self, geometry).outlines(geometry)
+        return area_of(self, geometry).outlines(geometry)
 
 
 def within(region: Region, other: Region) -> Region:
@@ -176,12 +176,12 @@ def within(region: Region, other: Region) -> Region:
     return _Within(region, other)
 
 
-def _area(region: Region, geometry: Geometry) -> Mask:
+def area_of(region: Region, geometry: Geometry) -> Mask:
     """All that lies inside the region's border, whole cells or not."""
     if isinstance(region, Mask):
         return region
     if isinstance(region, _Within):
-        first, second = _area(region.region, geometry), _area(region.other, geometry)
+        first, second = area_of(region.region, geometry), area_of(region.other, geometry)
         return Mask(lambda points: first.contains(points) & second.contains(points))
     (border,) = region.outlines(geometry)
     return Mask(Polygon(border).contains)

@@ -11,7 +11,15 @@ import numpy as np
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.grid import Grid, PlaneImage
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.regions import NEEDLE_LENGTH_MM, NEEDLE_WIDTH_MM, Box, Mask, Needle, Polygon, Region
+from RFTimeSeriesLogic.core.regions import (
+    NEEDLE_LENGTH_MM,
+    NEEDLE_WIDTH_MM,
+    Box,
+    Needle,
+    Region,
+    WholeFrame,
+    area_of,
+)
 from RFTimeSeriesLogic.formats.delimited import TextStyle
 from RFTimeSeriesLogic.formats.markups import write_markups
 from RFTimeSeriesLogic.formats.output import staged_file, staged_folder
@@ -150,7 +158,7 @@ def _mask_image(region: Region, recording: Recording) -> PlaneImage:
     x, z = np.subtract(edges.corner, _MASK_STEP_MM / 2)
     grid = Grid((x, z), edges.step_mm, (edges.shape[0] + 1, edges.shape[1] + 1))
     centres = grid.centres().reshape(-1, 2)
-    inside = region.contains(centres) if isinstance(region, Mask | Polygon) else np.ones(len(centres))
+    inside = np.ones(len(centres)) if region == WholeFrame() else area_of(region, recording.geometry).contains(centres)
     return PlaneImage(inside.reshape(grid.shape).astype(np.uint8), grid)
 
 

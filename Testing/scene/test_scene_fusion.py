@@ -286,7 +286,7 @@ def test_the_mri_map_equals_the_command_lines_lies_on_the_lesion_and_follows_its
     lesion = read_cores(files.cores, "ultrasound")[0].ends_lps.mean(0) * (-1, -1, 1)
     hottest = world_points(bench.result("mriMap"), shown >= np.nanpercentile(shown, 99))
     assert np.linalg.norm(np.median(hottest, axis=0) - lesion) < 5
-    voxels(bench.settings.adc.GetImageData())[:] = voxels(bench.settings.adc.GetImageData())[..., ::-1].copy()
+    voxels(bench.settings.adc.GetImageData())[:] = voxels(bench.settings.adc.GetImageData())[:, ::-1].copy()
     slicer.util.arrayFromVolumeModified(bench.settings.adc)
     bench.settle()
     assert np.nanmax(np.abs(values(bench.result("mriMap")) - shown)) > 0.3

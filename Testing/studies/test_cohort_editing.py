@@ -7,7 +7,7 @@ from openpyxl import Workbook
 from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.regions import Box, Needle
+from RFTimeSeriesLogic.core.regions import Box, Needle, within
 from RFTimeSeriesLogic.studies.cohort import read_cohort
 from RFTimeSeriesLogic.studies.cohort_editing import add_region, remove_rows, table_rows, unused_path
 from Testing.planted import planted_samples
@@ -120,3 +120,10 @@ def test_a_workbook_is_listed_but_not_edited(tmp_path):
 def test_a_second_spelling_of_a_patient_is_not_added(table):
     with pytest.raises(InputError, match="has a patient 007"):
         add_region(table, RECORDING, BOX, "7", "benign")
+
+
+def test_a_region_within_a_bound_is_saved_as_what_is_left_of_it(tmp_path):
+    add_region(table := tmp_path / "new.csv", RECORDING, within(BOX, Box.between(2, 0, 9, 9)), "P1", "benign")
+    cohort = read_cohort(table)
+    saved = tile(cohort.region(cohort.rows[0], RECORDING), RECORDING.geometry).centres
+    assert saved.tolist() == [[x + 0.5, z + 0.5] for z in range(2, 6) for x in (2, 3)]
