@@ -16,6 +16,7 @@ _HOMES = {
     "Pose": "core.pose",
     "Recording": "core.recording",
     "Status": "core.status",
+    "assess_quality": "quality.assessment",
     "build_cohort": "studies.intake.building",
     "evaluate": "studies.evaluation",
     "extract_features": "pipeline.extraction",

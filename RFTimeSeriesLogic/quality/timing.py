@@ -29,6 +29,29 @@ class _Fault(NamedTuple):
     starts: np.ndarray
 
 
+class FrameFaults(NamedTuple):
+    """Frames go by their numbers in the file.
+
+    Attributes:
+        dropped: How many are missing before each frame that follows a gap; None where there are no timestamps.
+        uneven: Why `require_even_frames` would refuse these frames, if it would.
+    """
+
+    dropped: dict[int, int] | None
+    repeated: list[int]
+    blank: list[int]
+    invalid: list[int]
+    uneven: str | None
+
+    def lost(self) -> int:
+        return sum((self.dropped or {}).values()) + len({*self.repeated, *self.blank, *self.invalid})
+
+
+def frame_faults(recording: Recording) -> FrameFaults:
+    """Every fault, where `require_even_frames` refuses at the first."""
+    return _Frames(recording).faults()
+
+
 def require_even_frames(recording: Recording) -> None:
     """Raise `InputError`, naming the longest run of frames that would do, unless all are valid and evenly spaced."""
     frames = _Frames(recording)
@@ -65,6 +88,15 @@ class _Frames:
         times_s = _without_strays(self._times_s[start:stop] - self._times_s[start])
         return _odd_interval(times_s, numbers) or _rate_change(times_s, numbers) or _jitter(times_s)
 
+    def faults(self) -> FrameFaults:
+        numbers, dropped = np.array(self._numbers), None
+        if self._times_s is not None:
+            missing = _missing_frames(self._times_s - self._times_s[0])
+            dropped = dict(zip(numbers[1:][missing > 0].tolist(), missing[missing > 0].tolist(), strict=True))
+        invalid, blank = (numbers[flags].tolist() for flags in self._unusable.values())
+        fault = self.fault(0, len(numbers))
+        return FrameFaults(dropped, numbers[self._repeated].tolist(), blank, invalid, fault.cause if fault else None)
+
     def longest_run(self) -> slice:
         """Each piece is checked as if it had been chosen, since its usual interval may differ from the whole's."""
         pieces = [(-len(self._numbers), 0, len(self._numbers))]
@@ -90,9 +122,20 @@ def _without_strays(times_s: np.ndarray) -> np.ndarray:
     return np.r_[times_s[0], np.where(stray, (times_s[:-2] + times_s[2:]) / 2, times_s[1:-1]), times_s[-1]]
 
 
+def _usual(intervals: np.ndarray) -> float:
+    return float(np.quantile(intervals[intervals > 0], 0.5, method="lower")) if intervals.max() > 0 else 0.0
+
+
+def _missing_frames(times_s: np.ndarray) -> np.ndarray:
+    """`(frame - 1,)` how many would fit in each interval."""
+    if len(times_s) < 2 or not (usual_s := _usual(intervals_s := np.diff(_without_strays(times_s)))):
+        return np.zeros(len(times_s) - 1, int)
+    return np.floor(np.nan_to_num(intervals_s) / usual_s - ODD_INTERVAL).astype(int)
+
+
 def _odd_interval(times_s: np.ndarray, numbers: range) -> _Fault | None:
     intervals_ms = 1e3 * np.diff(times_s)
-    usual_ms = np.quantile(intervals_ms[intervals_ms > 0], 0.5, method="lower") if intervals_ms.max() > 0 else 0.0
+    usual_ms = _usual(intervals_ms)
     odd = np.flatnonzero(np.abs(intervals_ms - usual_ms) >= ODD_INTERVAL * usual_ms)
     if not odd.size:
         return None

@@ -1,0 +1,145 @@
+"""All that can be said of a recording's quality, for showing: motion, clipping, noise and faulty frames."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.cells import Cells, tile
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.regions import WholeFrame
+from RFTimeSeriesLogic.core.samples import FrameStack, frame_of
+from RFTimeSeriesLogic.quality.drift import cell_motion
+from RFTimeSeriesLogic.quality.levels import clipped_share, snr_db
+from RFTimeSeriesLogic.quality.motion import measure_motion
+from RFTimeSeriesLogic.quality.quality_words import quality_in_words
+from RFTimeSeriesLogic.quality.timing import FrameFaults, frame_faults
+
+AXIAL_MEDIAN, SIDEWAYS_MEDIAN = "median, axial", "median, sideways"
+_DEPTHS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Quality:
+    """Figures of cells are `(cells,)`, as in `CellMotion`, and NaN outside the image or where one frame cannot tell.
+
+    Attributes:
+        moved: Booleans: the tissue drifted away, so a map gives no estimate.
+        clipped_share: Of a cell's samples, those that reach the converter's limit in any frame.
+        snr_db: See `levels.snr_db`.
+        times_s: `(frame,)` since the first; None where neither timestamps nor a frame rate are stated.
+        curves_mm: `(frame,)` displacements by name, away from the probe or towards later lines: the cells' medians,
+            and axially the depth that moves most in each quarter of the depths. Empty for one frame.
+        depths_mm: `(depth,)` along the beam.
+        axial_by_depth_mm: `(frame, depth)` the median across the cells at each of those.
+    """
+
+    recording: Recording
+    cells: Cells
+    drift_mm: np.ndarray
+    pulsation_mm: np.ndarray
+    step_samples: np.ndarray
+    moved: np.ndarray
+    clipped_share: np.ndarray
+    snr_db: np.ndarray
+    faults: FrameFaults
+    times_s: np.ndarray | None
+    curves_mm: dict[str, np.ndarray]
+    depths_mm: np.ndarray
+    axial_by_depth_mm: np.ndarray
+
+    @property
+    def mean_step_samples(self) -> float | None:
+        """The mean axial displacement from one frame to the next, as the thesis reports it."""
+        known = self.step_samples[np.isfinite(self.step_samples)]
+        return float(known.mean()) if len(known) else None
+
+    def cell_figures(self) -> dict[str, np.ndarray]:
+        names = ("drift_mm", "pulsation_mm", "step_samples", "clipped_share", "snr_db")
+        return {name: getattr(self, name) for name in names}
+
+    def summary(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        frames, faults = self.recording.frames, self.faults
+        gaps = [{"before_frame": frame, "count": count} for frame, count in (faults.dropped or {}).items()]
+        return {
+            "frames": [frames.start, frames[-1] + 1],
+            "frame_count": len(frames),
+            "duration_s": None if self.times_s is None else float(self.times_s[-1]),
+            "simulated": self.recording.capture.simulated,
+            "cells": int(np.count_nonzero(self.cells.sample_counts)),
+            "cells_moved": int(self.moved.sum()) if self.curves_mm else None,
+            "cells_with_clipping": int((self.clipped_share > 0).sum()),
+            "clip_level_known": bool(np.isfinite(self.recording.converter_limits[1])),
+            "mean_step_samples": self.mean_step_samples,
+            **{name: _spread(values) for name, values in self.cell_figures().items()},
+            "dropped_frames": None if faults.dropped is None else gaps,
+            "repeated_frames": faults.repeated,
+            "blank_frames": faults.blank,
+            "invalid_frames": faults.invalid,
+            "uneven": faults.uneven,
+        }
+
+    def in_words(self) -> str:
+        """A line for each subject."""
+        return "\n".join(quality_in_words(self.summary()))
+
+
+def assess(recording: Recording, cells: Cells | None = None) -> Quality:
+    """Of these cells, or of the whole frame. Uneven frames are reported, and not refused."""
+    cells = tile(WholeFrame(), recording.geometry) if cells is None else cells
+    faults, imaged = frame_faults(recording), cells.sample_counts > 0
+    usable = ~np.isin(recording.frames, faults.blank + faults.invalid)
+    held = _bridged(recording, usable)
+    figures = np.full((3, len(cells)), np.nan)
+    moved, curves, depths_mm, by_depth = np.zeros(len(cells), bool), {}, np.empty(0), np.empty((len(usable), 0))
+    if usable.sum() > 1:
+        found = cell_motion(held, cells)
+        figures = np.where(imaged, [found.drift_mm, found.pulsation_mm, found.step_samples], figures)
+        moved, (depths_mm, by_depth) = found.moved & imaged, _by_depth(held, cells.centres[imaged])
+        curves = {AXIAL_MEDIAN: found.path_mm[:, 0], SIDEWAYS_MEDIAN: found.path_mm[:, 1]}
+        if recording.geometry.lines == 1:
+            del curves[SIDEWAYS_MEDIAN]
+        # A vessel's walls move in opposite directions, so the median hides them.
+        for band in np.array_split(np.arange(len(depths_mm)), min(_DEPTHS, len(depths_mm))):
+            liveliest = band[by_depth[:, band].std(0).argmax()]
+            curves[f"axial at {depths_mm[liveliest]:.1f} mm"] = by_depth[:, liveliest]
+    drift, pulsation, step = figures
+    levels = clipped_share(held, cells), snr_db(recording, cells, usable & ~np.isin(recording.frames, faults.repeated))
+    over_time = _times_s(recording), curves, depths_mm, by_depth
+    return Quality(recording, cells, drift, pulsation, step, moved, *levels, faults, *over_time)
+
+
+assess_quality = assess
+
+
+def _bridged(recording: Recording, usable: np.ndarray) -> Recording:
+    """Each unusable frame is replaced by the last usable one, or it would pass for tissue that had gone."""
+    if usable.all() or not usable.any():
+        return recording
+    capture, good = recording.capture, np.array(recording.frames)[usable]
+    frames = [frame_of(capture.samples, number) for number in good]
+    latest = np.maximum(np.searchsorted(good, np.arange(capture.samples.shape[0]), "right") - 1, 0)
+    return replace(recording, capture=replace(capture, samples=FrameStack([frames[index] for index in latest])))
+
+
+def _by_depth(recording: Recording, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    motion, geometry = measure_motion(recording, centres), recording.geometry
+    line, patch = motion.sites_of(centres)
+    axial_mm, patches = motion.axial_mm, np.unique(patch)
+    medians = [np.median(axial_mm[:, np.unique(line[patch == each]), each], 1) for each in patches]
+    return geometry.start_depth_mm + motion.samples[patches] * geometry.sample_spacing_mm, np.column_stack(medians)
+
+
+def _times_s(recording: Recording) -> np.ndarray | None:
+    if (stamps := recording.frame_times_s) is not None:
+        return np.asarray(stamps - stamps[0])
+    rate_hz = recording.acquisition.frame_rate_hz
+    return np.arange(len(recording.frames)) / rate_hz if rate_hz else None
+
+
+def _spread(values: np.ndarray) -> dict[str, float] | None:
+    known = values[np.isfinite(values)]
+    if not len(known):
+        return None
+    return {"least": float(known.min()), "median": float(np.median(known)), "most": float(known.max())}

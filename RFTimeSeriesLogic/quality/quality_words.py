@@ -1,0 +1,48 @@
+"""A recording's quality as a few lines of text."""
+
+from collections.abc import Iterator
+from typing import Any
+
+_MOST_LISTED = 8
+_MOTION = ("drift_mm", "pulsation_mm")
+
+
+def quality_in_words(summary: dict[str, Any]) -> Iterator[str]:
+    """Of `Quality.summary()`."""
+    (first, stop), cells, snr = summary["frames"], summary["cells"], summary["snr_db"]
+    lasting = f" ({summary['duration_s']:.3g} s)" if summary["duration_s"] else ""
+    yield f"Frames {first}:{stop}{lasting}, {cells} cells{', simulated' * summary['simulated']}."
+    if summary["cells_moved"] is None:
+        yield "Motion and noise cannot be measured: they need two usable frames or more."
+    else:
+        drift, pulsation = ("{median:.3f} mm (at most {most:.3f})".format(**summary[key]) for key in _MOTION)
+        yield f"Motion: median drift {drift}, pulsation {pulsation}."
+        yield f"Mean step from frame to frame: {summary['mean_step_samples']:.2f} samples."
+        moved = summary["cells_moved"]
+        yield f"Drifted away, so without an estimate: {moved} of {cells} cells ({moved / cells:.0%})."
+    if snr:
+        yield "Signal-to-noise ratio: median {median:z.0f} dB (from {least:z.0f} to {most:z.0f}).".format(**snr)
+    if not summary["clip_level_known"]:
+        yield "Clipping: not known, since the converter's limit is not. State clip_level to check it."
+    elif clipped := summary["cells_with_clipping"]:
+        yield f"Clipping: in {clipped} of {cells} cells, in up to {summary['clipped_share']['most']:.0%} of a cell."
+    else:
+        yield "Clipping: none."
+    if summary["frame_count"] > 1:
+        yield from _frames_in_words(summary)
+
+
+def _frames_in_words(summary: dict[str, Any]) -> Iterator[str]:
+    if (gaps := summary["dropped_frames"]) is None:
+        yield "Dropped frames: not known, since there are no timestamps."
+    else:
+        yield f"Dropped frames: {_some(['{count} before frame {before_frame}'.format(**gap) for gap in gaps])}."
+    kinds = {kind: summary[f"{kind}_frames"] for kind in ("repeated", "blank", "invalid")}
+    yield " ".join(f"{kind.capitalize()}: {_some([f'frame {n}' for n in found])}." for kind, found in kinds.items())
+    if summary["uneven"]:
+        yield f"These frames cannot be mapped as a time series: {summary['uneven']}."
+
+
+def _some(items: list[str]) -> str:
+    more = f" and {len(items) - _MOST_LISTED} more" * (len(items) > _MOST_LISTED)
+    return ", ".join(items[:_MOST_LISTED]) + more or "none"
