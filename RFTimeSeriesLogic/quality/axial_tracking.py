@@ -7,14 +7,12 @@ three lags, the phase has no bias, which matters since the steps are added up.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from RFTimeSeriesLogic.quality.patches import Patches
 
 # The peak is sought in this many patches together, since in one alone a side lobe often wins.
 _PATCHES_IN_A_SEARCH = 4
 _LAGS_IN_A_PERIOD = 6
-_MEDIAN_PATCHES = 5
 _TRACKABLE = 0.5
 # Blood is still somewhat alike from frame to frame, but much less so than the tissue around it.
 _SHARE_OF_USUAL_LIKENESS = 0.8
@@ -42,10 +40,9 @@ def track_line(patches: Patches, strip: range) -> Track:
     moved = np.zeros(spectra.shape[:2], np.float32)
     if len(known := np.flatnonzero(trackable)):
         # Summed steps stray where a patch is dark or half blood, and the median over depth mends that.
-        reach = _MEDIAN_PATCHES // 2
-        summed = np.cumsum(steps[:, known], 0)[:, np.pad(np.arange(len(known)), reach, "reflect")]
         nearest = np.rint(np.interp(np.arange(patches.count), known, np.arange(len(known)))).astype(int)
-        moved[1:] = np.sort(sliding_window_view(summed, _MEDIAN_PATCHES, axis=1))[:, nearest, reach]
+        around = np.pad(known, 2, "reflect")[nearest + np.arange(5)[:, None]]
+        moved[1:] = _median_of_five(*np.cumsum(steps, 0).T[around]).T
     return Track(moved, likeness, trackable)
 
 
@@ -73,6 +70,12 @@ def _steps(patches: Patches, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarra
     steps = lags[peak].repeat(_PATCHES_IN_A_SEARCH, 1)[:, :count] - np.angle(total) / frequency
     energy = energy_of(spectra)
     return steps, ((strength - TINY) / (energy[1:] * energy[:-1] + TINY)).mean(0)
+
+
+def _median_of_five(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray, e: np.ndarray) -> np.ndarray:
+    """The fifth, held between the middle two of the others. Sorting takes ten times as long."""
+    one, other = np.maximum(np.minimum(a, b), np.minimum(c, d)), np.minimum(np.maximum(a, b), np.maximum(c, d))
+    return np.asarray(np.minimum(np.maximum(e, np.minimum(one, other)), np.maximum(one, other)))
 
 
 def energy_of(spectra: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Undoing a recording's bulk movement without disturbing its phase.
+"""Undoing the hand's movement in a recording without disturbing its phase.
 
 Both shifts are band-limited. Linear interpolation would dim each frame by an amount that depends on its shift, and
 that flicker would pass for a signal of the tissue.
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.errors import MissingAcquisitionError
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.samples import ALL, Block, FrameWindow, Samples
 from RFTimeSeriesLogic.core.saturation import Limits
@@ -25,9 +26,11 @@ _SLACK_MM = 0.1
 _LINES_KEPT = 16
 
 
-def steadied(recording: Recording, bulk: Bulk | None = None) -> "SteadiedRecording":
+def steadied(recording: Recording) -> "SteadiedRecording":
     """With the tissue held where the first frame shows it. Samples are shifted as they are read."""
-    shifted = ShiftedSamples(recording, bulk or measure_bulk(recording))
+    if (rate_hz := recording.acquisition.frame_rate_hz) is None:
+        raise MissingAcquisitionError(recording.source, ["frame_rate_hz"], "to tell the hand from the heartbeat")
+    shifted = ShiftedSamples(recording, measure_bulk(recording).without_heartbeat(rate_hz))
     return SteadiedRecording(recording.capture, recording.frames, recording.geometry, shifted=shifted)
 
 

@@ -109,6 +109,12 @@ def test_steadying_gives_back_the_still_recording():
     assert error.std() < 0.12 * still.std() < 0.1 * (drifting.samples[inner] - still[inner]).std()
 
 
+def test_steadying_takes_out_drift_and_tremor_and_leaves_the_heartbeat():
+    beat, hand = 0.02 * np.sin(2 * np.pi * 2.5 * TIME + np.pi / 2), 0.3 * TIME**2 + 0.01 * np.sin(2 * np.pi * 10 * TIME)
+    left = measure_bulk(steadied(speckle_recording(axial_mm=beat + hand))).axial_samples * SAMPLE_MM
+    assert (left - beat).std() < 0.3 * beat.std()
+
+
 def test_steadying_adds_no_signal_of_its_own():
     """Still tissue under white noise has a flat spectrum. Any flicker from the shifts would bend it."""
     region, noise = "box -2 2 2 8", 0.1

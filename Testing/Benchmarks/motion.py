@@ -1,0 +1,80 @@
+"""What the motion check costs, how exact it is, and what drift does to a map. All on simulation.
+
+python -m Testing.Benchmarks.motion
+"""
+
+import tempfile
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+from RFTimeSeriesLogic import Recording, Status, map_likelihood, measure_motion, train_model
+from RFTimeSeriesLogic.pipeline.recipe_motion import MotionSection
+from RFTimeSeriesLogic.simulation import cases
+from RFTimeSeriesLogic.simulation.hand import HandPath
+from RFTimeSeriesLogic.studies.simulated_files import write_cohort
+from Testing.Benchmarks.timing import best_times, cores
+from Testing.speckle import SAMPLE_MM, speckle_recording
+
+
+def with_motion(model, **choices):
+    return replace(model, recipe=replace(model.recipe, motion=MotionSection(**choices)))
+
+
+def cost(model):
+    case = cases.simulate_case("breast", True, 0, lines=128, samples=2080)
+    recording, compensating = Recording.from_capture(case.capture), with_motion(model, compensate=True)
+    for name, region in {"whole frame": None, "needle": "needle 0 10 3 30"}.items():
+        checked = partial(map_likelihood, recording, model, region)
+
+        def unchecked(checked=checked):
+            with patch.object(MotionSection, "judged", lambda *_: None):
+                checked()
+
+        with cores(2):
+            rivals = {"bare": unchecked, "checked": checked}
+            took = best_times(rivals | {"compensated": partial(map_likelihood, recording, compensating, region)}, 11)
+        print(
+            f"{name}: the check adds {took['checked'] / took['bare'] - 1:.0%} to {took['bare']:.3f} s; "
+            f"compensation takes {took['compensated'] / took['bare']:.1f} times the bare map"
+        )
+
+
+def exactness():
+    for noise in (0.02, 0.1):
+        errors = []
+        for seed, shift in enumerate(np.linspace(-6, 6, 101)):
+            moved = speckle_recording(axial_mm=np.array([0, shift * SAMPLE_MM]), noise=noise, seed=seed, frames=2)
+            errors.append(np.abs(measure_motion(moved).axial_samples[1] - shift))
+        usual, most = np.percentile(errors, (50, 99))
+        hops = np.mean(np.array(errors) > 1)
+        print(
+            f"Noise {noise:.0%}: median error {usual:.3f} sample, 99% under {most:.3f}, {hops:.2%} a whole period off"
+        )
+
+
+def bias(model):
+    print("| Drift, mm | Likelihood of a typical cancer, unguarded | Cells left out |")
+    for axial, sideways in [(0, 0), (0.03, 0), (0.05, 0), (0.08, 0), (0.2, 0), (0, 0.2), (0, 0.35), (0, 0.5), (0, 1)]:
+        ramp = np.linspace(0, 1, 128)
+        with patch.object(cases, "draw_hand_path", return_value=HandPath(axial * ramp, sideways * ramp)):
+            case = cases.simulate_case("breast", True, 77, typical=True)
+        unguarded, guarded = (
+            map_likelihood(Recording.from_capture(case.capture), each, case.region)
+            for each in (with_motion(model, exclude=False), model)
+        )
+        print(
+            f"| {axial} axial, {sideways} sideways | {np.nanmean(unguarded.likelihood):.2f} | "
+            f"{np.mean(guarded.status == Status.MOVED):.0%} |"
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        trained = train_model(write_cohort(Path(folder), "breast", 40, 0))
+    cost(trained)
+    exactness()
+    bias(trained)
