@@ -68,14 +68,14 @@ def draw_map(
         figure.get_layout_engine().set(w_pad=0.1)  # type: ignore[union-attr, call-arg]
         plain, overlaid = figure.subplots(1, 2)
         for axes in (plain, overlaid):
-            _draw_backdrop(axes, backdrop)
+            draw_backdrop(axes, backdrop)
             axes.set_aspect(1 / stretch)
-        _close_in(overlaid, backdrop)
+        close_in(overlaid, backdrop)
         plain.set_ylabel("z, depth (mm)")
         if values is None:
             overlaid.set_title(name)
         else:
-            mesh = _draw_cells(overlaid, backdrop.cells, values, limits or robust_limits(values))
+            mesh = draw_cells(overlaid, backdrop.cells, values, limits or robust_limits(values))
             bar = figure.colorbar(mesh, ax=overlaid, label=name, extend="neither" if limits else "both")
             bar.solids.set_alpha(1)  # type: ignore[union-attr]
         figure.legend(
@@ -85,7 +85,7 @@ def draw_map(
         figure.savefig(path, pil_kwargs={"compress_level": 3})
 
 
-def _draw_backdrop(axes: Any, backdrop: Backdrop) -> None:
+def draw_backdrop(axes: Any, backdrop: Backdrop) -> None:
     grid = backdrop.bmode.grid
     left, top = grid.corner
     right, bottom = grid.plane_from_indices(*np.subtract(grid.shape, 0.5))
@@ -99,7 +99,7 @@ def _draw_backdrop(axes: Any, backdrop: Backdrop) -> None:
     axes.set(xlabel="x (mm)", xlim=(left, right), ylim=(bottom, top))
 
 
-def _close_in(axes: Any, backdrop: Backdrop) -> None:
+def close_in(axes: Any, backdrop: Backdrop) -> None:
     """Enlarge a small region, whose cells could not be told apart. The other panel shows where it lies."""
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
     first, last = np.array([[left, top], [right, bottom]])
@@ -112,7 +112,7 @@ def _close_in(axes: Any, backdrop: Backdrop) -> None:
         axes.set(xlim=(x - half[0], x + half[0]), ylim=(z + half[1], z - half[1]))
 
 
-def _draw_cells(axes: Any, cells: Cells, values: np.ndarray, limits: tuple[float, float]) -> Any:
+def draw_cells(axes: Any, cells: Cells, values: np.ndarray, limits: tuple[float, float]) -> Any:
     from matplotlib.collections import PolyCollection
 
     rows, columns = cells.grid.shape

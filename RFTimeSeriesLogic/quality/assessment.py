@@ -13,10 +13,12 @@ from RFTimeSeriesLogic.quality.drift import cell_motion
 from RFTimeSeriesLogic.quality.levels import clipped_share, snr_db
 from RFTimeSeriesLogic.quality.motion import measure_motion
 from RFTimeSeriesLogic.quality.quality_words import quality_in_words
+from RFTimeSeriesLogic.quality.stillest import stillest_start
 from RFTimeSeriesLogic.quality.timing import FrameFaults, frame_faults
 
 AXIAL_MEDIAN, SIDEWAYS_MEDIAN = "median, axial", "median, sideways"
 _DEPTHS = 4
+_USUAL_FRAMES = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,12 +107,25 @@ def assess(recording: Recording, cells: Cells | None = None) -> Quality:
             liveliest = band[by_depth[:, band].std(0).argmax()]
             curves[f"axial at {depths_mm[liveliest]:.1f} mm"] = by_depth[:, liveliest]
     drift, pulsation, step = figures
-    levels = clipped_share(held, cells), snr_db(recording, cells, usable & ~np.isin(recording.frames, faults.repeated))
-    over_time = _times_s(recording), curves, depths_mm, by_depth
-    return Quality(recording, cells, drift, pulsation, step, moved, *levels, faults, *over_time)
+    snr = snr_db(recording, cells, usable & ~np.isin(recording.frames, faults.repeated))
+    clipped, times_s = clipped_share(held, cells), _times_s(recording)
+    return Quality(
+        recording, cells, drift, pulsation, step, moved, clipped, snr, faults, times_s, curves, depths_mm, by_depth
+    )
 
 
 assess_quality = assess
+
+
+def stillest_run(recording: Recording, cells: Cells, count: int = _USUAL_FRAMES) -> dict[str, Any] | None:
+    """Its frames, and how many cells drift away in it. None unless there are more frames, and an even run in them."""
+    if len(recording.frames) <= count:
+        return None
+    start = stillest_start(recording, count)
+    if frame_faults(run := recording.select_frames(slice(start, start + count))).uneven:
+        return None
+    moved = cell_motion(run, cells).moved & (cells.sample_counts > 0)
+    return {"frames": [run.frames.start, run.frames[-1] + 1], "frame_count": count, "cells_moved": int(moved.sum())}
 
 
 def _bridged(recording: Recording, usable: np.ndarray) -> Recording:

@@ -4,9 +4,9 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.samples import ALL, frame_of
+from RFTimeSeriesLogic.core.samples import ALL
 
-_BURSTS, _BURST_FRAMES, _SHARE_THAT_IS_NOISE = 4, 8, 3 / 8
+_BURSTS, _BURST_FRAMES, _NOISE_PATTERNS = 4, 8, 3
 _FEWEST_SAMPLES = 2 * _BURST_FRAMES
 _SNR_LIMITS_DB = (-10, 100)
 _FRAMES_IN_A_BLOCK = 32
@@ -46,13 +46,12 @@ def snr_db(recording: Recording, cells: Cells, fresh: np.ndarray | None = None) 
     frames = np.arange(len(recording.frames)) if fresh is None else np.flatnonzero(fresh)
     found, counts = np.full(len(cells), np.nan), cells.sample_counts
     large = counts >= _FEWEST_SAMPLES
-    if len(frames) < 2 or not large.any():
+    if len(frames) < _BURST_FRAMES or not large.any():
         return found
     cell, line, sample = _places(cells)
     line, sample, counts = line[large[cell]], sample[large[cell]], counts[large]
     halves = np.column_stack([counts // 2, counts - counts // 2]).ravel()
-    length = min(_BURST_FRAMES, len(frames))
-    weakest, powers = max(int(_SHARE_THAT_IS_NOISE * length), 1), []
+    length, weakest, powers = _BURST_FRAMES, _NOISE_PATTERNS, []
     for start in np.linspace(0, len(frames) - length, min(_BURSTS, len(frames) // length)).astype(int):
         burst = np.array([_values(recording, frame, line, sample) for frame in frames[start : start + length]])
         covariance = _covariances(burst, halves).reshape(-1, 2, length, length)
@@ -80,4 +79,5 @@ def _places(cells: Cells) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _values(recording: Recording, frame: int, line: np.ndarray, sample: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(frame_of(recording.samples, frame)[line, sample].astype(float), posinf=0, neginf=0)
+    block = recording.samples[frame : frame + 1, (first := line.min()) : line.max() + 1, ALL][0]
+    return np.nan_to_num(block[line - first, sample].astype(float), posinf=0, neginf=0)

@@ -8,12 +8,12 @@ _MOTION = ("drift_mm", "pulsation_mm")
 
 
 def quality_in_words(summary: dict[str, Any]) -> Iterator[str]:
-    """Of `Quality.summary()`."""
+    """Of `Quality.summary()`, which may have a `stillest_run` added."""
     (first, stop), cells, snr = summary["frames"], summary["cells"], summary["snr_db"]
     lasting = f" ({summary['duration_s']:.3g} s)" if summary["duration_s"] else ""
     yield f"Frames {first}:{stop}{lasting}, {cells} cells{', simulated' * summary['simulated']}."
     if summary["cells_moved"] is None:
-        yield "Motion and noise cannot be measured: they need two usable frames or more."
+        yield "Motion: not known, since it needs two usable frames."
     else:
         drift, pulsation = ("{median:.3f} mm (at most {most:.3f})".format(**summary[key]) for key in _MOTION)
         yield f"Motion: median drift {drift}, pulsation {pulsation}."
@@ -22,6 +22,8 @@ def quality_in_words(summary: dict[str, Any]) -> Iterator[str]:
         yield f"Drifted away, so without an estimate: {moved} of {cells} cells ({moved / cells:.0%})."
     if snr:
         yield "Signal-to-noise ratio: median {median:z.0f} dB (from {least:z.0f} to {most:z.0f}).".format(**snr)
+    else:
+        yield "Signal-to-noise ratio: not known, since it needs eight distinct frames."
     if not summary["clip_level_known"]:
         yield "Clipping: not known, since the converter's limit is not. State clip_level to check it."
     elif clipped := summary["cells_with_clipping"]:
@@ -30,6 +32,9 @@ def quality_in_words(summary: dict[str, Any]) -> Iterator[str]:
         yield "Clipping: none."
     if summary["frame_count"] > 1:
         yield from _frames_in_words(summary)
+    if run := summary.get("stillest_run"):
+        frames, lost = "{}:{}".format(*run["frames"]), f"{run['cells_moved']} of {cells} cells drift away"
+        yield f"The stillest run of {run['frame_count']} frames is --frames {frames}, in which {lost}."
 
 
 def _frames_in_words(summary: dict[str, Any]) -> Iterator[str]:

@@ -57,7 +57,21 @@ def region_columns(trial: Trial) -> dict[str, Any]:
         "mean_likelihood": _mean_by_unit(regions, regions.likelihood, count),
         "percent_positive": 100 * _mean_by_unit(regions, regions.share, count),
     }
+    if quality := quality_columns(trial):
+        status = cell_status(trial)
+        lost = {f"lost_{why.word}": np.bincount(owner[status == why], minlength=count) for why in Status if why}
+        columns |= quality | lost
     return _with_own_columns(trial, columns, np.arange(count))
+
+
+def quality_columns(trial: Trial) -> dict[str, np.ndarray]:
+    """For each region, the frames used and its `QualityDigest`. Empty where the features are no time series."""
+    rows = [
+        {"frames_start": frames.start, "frames_stop": frames[-1] + 1, "frames_step": frames.step} | vars(quality)
+        for frames, quality in ((region.frames, region.quality) for region in trial.features.regions)
+        if quality
+    ]
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]} if rows else {}
 
 
 def rival_columns(rivals: Sequence[Trial]) -> dict[str, Any]:

@@ -23,10 +23,11 @@ from RFTimeSeriesLogic.formats.reading import naming
 from RFTimeSeriesLogic.formats.source_files import source_files
 from RFTimeSeriesLogic.pipeline.extraction import measured_options
 from RFTimeSeriesLogic.pipeline.recipe_motion import MotionSection
+from RFTimeSeriesLogic.quality.digest import QualityDigest, level_figures, motion_figures
 from RFTimeSeriesLogic.quality.drift import CellMotion
 from RFTimeSeriesLogic.quality.levels import echo_level_db
 from RFTimeSeriesLogic.quality.stillest import stillest_start
-from RFTimeSeriesLogic.quality.timing import require_even_frames
+from RFTimeSeriesLogic.quality.timing import frame_faults, require_even_frames
 from RFTimeSeriesLogic.studies.cache import Arrays, Cache, code_version, key_of, stamp_of
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
 
@@ -113,6 +114,12 @@ class CachedRecording:
 
         key = self._key_of("motion", part, cells_key(cells), repr(cells.grid), repr(replace(section, stillest=False)))
         return CellMotion(**self._cache.arrays(key, lambda: self._read(computed, part)))
+
+    def quality(self, part: Recording, cells: Cells, motion: CellMotion) -> QualityDigest:
+        key = self._key_of("quality", part, cells_key(cells))
+        snr, clipped = self._cache.plain(key, lambda: self._read(partial(level_figures, cells=cells), part))
+        lost = self._cache.plain(key_of(self._key, "lost"), lambda: self._read(frame_faults).lost())
+        return QualityDigest(*motion_figures(motion, cells), snr, clipped, lost, part.frame_times_s is not None)
 
     def features(
         self,

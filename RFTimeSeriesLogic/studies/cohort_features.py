@@ -13,6 +13,7 @@ from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.pipeline.extraction import side_by_side
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.quality.digest import QualityDigest
 from RFTimeSeriesLogic.quality.drift import CellMotion
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
 from RFTimeSeriesLogic.studies.modality import RF, Modality
@@ -29,7 +30,7 @@ class RegionRecord:
         content_hash: SHA-256 of the file that holds its samples, for a paper's record.
         zone: Of the gland, where the row's MRI has zones.
         frames: Those of the recording that were used.
-        motion: Of its cells, where the features are time series.
+        motion, quality: Of its cells, where the features are time series.
     """
 
     row: Row
@@ -39,6 +40,7 @@ class RegionRecord:
     zone: str | None = None
     frames: range = range(1)
     motion: CellMotion | None = None
+    quality: QualityDigest | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +75,13 @@ def cohort_features(
 
         return mri_cohort_features(cohort, recipe, progress, model)
     survey = survey_cohort(cohort, recipe, frames, progress, model)
-    problems, tables, motions = Problems(cohort), {}, {}
+    problems, tables, motions, qualities = Problems(cohort), {}, {}, {}
     for source, sharing in groupby(progress(survey.rows, len(survey.rows), "Features"), lambda each: each.source):
         for each in sharing:
             with problems.of(each.row):
                 tables[each], motions[each] = _row_features(each, recipe, recipe.features.options | survey.options)
+                if (motion := motions[each]) is not None:
+                    qualities[each] = source.quality(each.recording, each.cells, motion)
             if len(tables) == 1:
                 # A misspelt column is refused now, and not after the last recording.
                 recipe.features.chosen_from(next(iter(tables.values())).columns)
@@ -99,6 +103,7 @@ def cohort_features(
                 each.source.content_hash,
                 frames=each.recording.frames,
                 motion=motions[each],
+                quality=qualities.get(each),
             )
             for each in rows
         ),

@@ -21,6 +21,7 @@ from RFTimeSeriesLogic.studies.cohort_features import cohort_features
 from RFTimeSeriesLogic.studies.false_findings import false_findings
 from RFTimeSeriesLogic.studies.grades import each_grade_against_the_rest, studied_rows
 from RFTimeSeriesLogic.studies.protocol import patient_values, require_enough_patients, side_of_split, with_validation
+from RFTimeSeriesLogic.studies.region_quality import quality_metrics
 from RFTimeSeriesLogic.studies.training import cohort_classes
 from RFTimeSeriesLogic.studies.trial import Trial, outside_trial, run_trial
 
@@ -88,6 +89,7 @@ def evaluate(
     metrics = trial_metrics(trial)
     metrics["confounders"] = checks.confounder_scores(trial, progress)
     metrics["acquisition_differences"] = checks.acquisition_differences(trial)
+    metrics["quality"] = quality_metrics(trial)
     metrics["permutation_test"] = checks.permutation_test(trial, permutations, progress) if permutations else None
     metrics["comparisons"] = [comparison(trial, other) for other in others]
     metrics["false_findings"] = false_findings(cohort, trial, progress)

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,15 @@ from RFTimeSeriesLogic.studies import breakdowns
 from RFTimeSeriesLogic.studies.evaluation import Evaluation
 from RFTimeSeriesLogic.studies.report.choices import tuned_settings
 from RFTimeSeriesLogic.studies.report.methods import methods_paragraph
+from RFTimeSeriesLogic.studies.report.motion_figures import motion_maps
 from RFTimeSeriesLogic.studies.report.provenance import provenance
 from RFTimeSeriesLogic.studies.report.region_maps import save_region_maps
 from RFTimeSeriesLogic.studies.report.study_page import FIGURES, study_page
+from RFTimeSeriesLogic.studies.report.style import Drawing
 
 _OWN_FILE = re.compile(
     r"report\.html|metrics\.json|(predictions|regions|splits)\.csv"
-    rf"|maps/region-[0-9]{{4,}}\.(nrrd|png)|figures/({'|'.join(FIGURES)})\.svg",
+    rf"|maps/region-[0-9]{{4,}}\.(nrrd|png)|figures/({'|'.join(FIGURES)}|motion_maps)\.svg",
     re.IGNORECASE,
 )
 
@@ -48,8 +51,10 @@ def save_evaluation(
         write_json(staged / "metrics.json", record)
         figures = {}
         (staged / "figures").mkdir()
-        for name, draw in progress(FIGURES.items(), len(FIGURES), "Figures"):
-            if drawn := draw(trial, record):
+        drawers: dict[str, Callable[[], Drawing | None]] = {"motion_maps": partial(motion_maps, evaluation)}
+        drawers |= {name: partial(draw, trial, record) for name, draw in FIGURES.items()}
+        for name, draw in progress(drawers.items(), len(drawers), "Figures"):
+            if drawn := draw():
                 figures[name] = drawn
                 (staged / "figures" / f"{name}.svg").write_bytes(drawn.svg)
         (staged / "report.html").write_bytes(study_page(trial, record, figures, regions, staged).encode())

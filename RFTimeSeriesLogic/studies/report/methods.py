@@ -36,6 +36,7 @@ def methods_paragraph(trial: Trial, record: dict[str, Any]) -> str:
     versions = [f"{name} {version}" for name, version in record["versions"].items()]
     sentences = [
         *_data(trial, record),
+        *motion_sentences(trial.recipe),
         *_learning(trial, record),
         *_validation(trial, record),
         *_statistics(trial, record),
@@ -59,6 +60,24 @@ def design(trial: Trial) -> str:
         if splits == 1
         else f"{splits} given folds of patients",
     }[trial.recipe.validation.scheme]
+
+
+def motion_sentences(recipe: Recipe) -> list[str]:
+    """What the recipe's `[motion]` section chose."""
+    motion = recipe.motion
+    sentences = {
+        "Displacement was measured by cross-correlation of the RF between frames.": True,
+        "The stillest run of each recording's frames was used.": motion.stillest,
+        "The drift that the whole image shared was undone by band-limited shifts, before features were computed.": (
+            motion.compensate
+        ),
+        "Motion was not compensated.": not motion.compensate,
+        f"Cells whose tissue {'still ' * motion.compensate}drifted away, axially or sideways, got no estimate.": (
+            motion.exclude
+        ),
+        "Cells were kept however far their tissue drifted.": not motion.exclude,
+    }
+    return [text for text, applies in sentences.items() if applies and recipe.is_time_series]
 
 
 def in_words(value: Any) -> str:

@@ -10,7 +10,7 @@ from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.learning.levels import FIXED_SPECIFICITIES
 from RFTimeSeriesLogic.mapping.pictures import COLOUR_SCALE
 from RFTimeSeriesLogic.studies.checks import SIGNIFICANCE
-from RFTimeSeriesLogic.studies.report import feature_figures, methods, result_figures, state_figures
+from RFTimeSeriesLogic.studies.report import feature_figures, methods, motion_figures, result_figures, state_figures
 from RFTimeSeriesLogic.studies.report.choices import shown_levels
 from RFTimeSeriesLogic.studies.report.page import render_page
 from RFTimeSeriesLogic.studies.report.style import Drawing
@@ -26,6 +26,8 @@ FIGURES: dict[str, Callable[[Trial, dict[str, Any]], Drawing | None]] = {
     "feature_frequency": feature_figures.feature_frequency,
     "decision_surface": feature_figures.decision_surface,
     "hidden_states": state_figures.hidden_states,
+    "motion_paths": motion_figures.motion_paths,
+    "motion_by_outcome": motion_figures.motion_by_outcome,
 }
 _MOST_PICTURES_OF_A_CLASS = 24
 _MOST_LISTED = 40
@@ -60,7 +62,9 @@ def study_page(
         galleries={name: _gallery([row for row in held_out if row["label"] == name], folder) for name in trial.classes},
         held_out=len(held_out),
         colours=_colour_bar(),
-        reasons={reason: _REASONS.get(reason, reason.replace("_", " ").capitalize()) for reason in found},
+        reasons={reason: _reason_in_words(reason) for reason in found},
+        reason_in_words=_reason_in_words,
+        motion_in_words=" ".join(methods.motion_sentences(trial.recipe)),
         lost=[row for row in held_out if np.isnan(row["mean_likelihood"])],
         most_listed=_MOST_LISTED,
         in_words=methods.in_words,
@@ -68,6 +72,10 @@ def study_page(
         counted=methods.counted,
         listed=methods.listed,
     )
+
+
+def _reason_in_words(reason: str) -> str:
+    return _REASONS.get(reason, reason.replace("_", " ").capitalize())
 
 
 def _level(trial: Trial, record: dict[str, Any], name: str) -> dict[str, Any]:

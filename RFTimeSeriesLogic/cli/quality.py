@@ -1,0 +1,36 @@
+"""Measure a recording's motion, noise and clipping, and find its dropped frames."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from RFTimeSeriesLogic.cli import options
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help="also write a picture, tables and volumes")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    options.add_region(parser)
+    options.add_frames(parser, "all")
+    options.add_recording(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from RFTimeSeriesLogic.core.cells import tile
+    from RFTimeSeriesLogic.formats.description import describe_with_notes
+    from RFTimeSeriesLogic.mapping.quality_export import save_quality
+    from RFTimeSeriesLogic.quality.assessment import assess, stillest_run
+    from RFTimeSeriesLogic.quality.quality_words import quality_in_words
+
+    recording, aim = options.recording_and_aim_of(arguments)
+    recording = recording.select_frames(arguments.frames or slice(None))
+    quality = assess(recording, tile(aim.region, recording.geometry))
+    summary = quality.summary() | {"stillest_run": stillest_run(recording, quality.cells)}
+    if arguments.out:
+        save_quality(quality, aim.region, summary, arguments.out, options.input_files(arguments))
+    if arguments.json:
+        print(json.dumps(summary, indent=2))
+        return
+    print(describe_with_notes(recording.capture), *quality_in_words(summary), sep="\n")
+    if arguments.out:
+        print(f"Wrote {arguments.out / 'quality.png'} and the volumes and tables beside it")

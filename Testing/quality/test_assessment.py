@@ -1,0 +1,100 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from RFTimeSeriesLogic import Box, Recording, assess_quality, read_recording
+from RFTimeSeriesLogic.cli.main import main
+from RFTimeSeriesLogic.core.cells import tile
+from RFTimeSeriesLogic.quality.timing import frame_faults
+from Testing.planted import save_recording
+from Testing.speckle import SAMPLE_MM, SETTINGS, moving_speckle, speckle_recording
+
+COUNT = 24
+TIME = np.linspace(0, 1, COUNT)
+
+
+@pytest.fixture(scope="module")
+def still():
+    return moving_speckle(frames=COUNT)
+
+
+def with_capture(rf, **known):
+    return Recording.from_capture(replace(Recording.from_array(rf, **SETTINGS).capture, **known))
+
+
+@pytest.mark.parametrize(("true_db", "drift_mm"), [(40, 0), (40, 0.15), (20, 0.15), (6, 0)])
+def test_a_known_noise_level_is_found_although_the_tissue_moves(true_db, drift_mm):
+    quality = assess_quality(speckle_recording(noise=10 ** (-true_db / 20), axial_mm=drift_mm * TIME, frames=COUNT))
+    assert np.median(quality.snr_db) == pytest.approx(true_db, abs=1)
+    assert quality.curves_mm["median, axial"] == pytest.approx(drift_mm * TIME, abs=0.005)
+    assert quality.moved.mean() == bool(drift_mm)
+    assert quality.mean_step_samples == pytest.approx(drift_mm / SAMPLE_MM / (COUNT - 1), abs=0.05)
+
+
+def test_faulty_frames_are_numbered_as_in_the_file_and_pass_for_neither_motion_nor_quiet(still):
+    rf, valid = still.copy(), np.arange(COUNT) != 15
+    rf[[2, -1]], rf[9], rf[15] = 0, rf[8], rf[15, ::-1]
+    times_s = (np.arange(COUNT) + 3 * (np.arange(COUNT) >= 12)) / 100
+    quality = assess_quality(with_capture(rf, frame_times_s=times_s, valid_frames=valid).select_frames(slice(2, None)))
+    assert quality.faults[:4] == ({12: 3}, [9], [2, 23], [15])
+    assert "3 before frame 12" in quality.in_words()
+    assert "cannot be mapped" in quality.in_words()
+    assert not quality.moved.any()
+    assert np.median(quality.snr_db) == pytest.approx(34, abs=1)
+
+
+@settings(max_examples=20, derandomize=True, deadline=None)
+@given(st.sets(st.integers(1, 62), max_size=12))
+def test_every_dropped_frame_is_counted(dropped):
+    kept, rng = np.delete(np.arange(64), list(dropped)), np.random.default_rng(0)
+    times_s = (kept + rng.uniform(-0.01, 0.01, len(kept))) / 100
+    faults = frame_faults(with_capture(rng.normal(size=(len(kept), 2, 64)), frame_times_s=times_s))
+    assert (faults.lost(), faults.uneven is None) == (len(dropped), not dropped)
+
+
+def test_a_sample_that_clips_in_one_frame_counts_in_its_cell(still):
+    rf = still.copy()
+    rf[17, :, 80:90] = 32767
+    quality = assess_quality(Recording.from_array(rf, **SETTINGS))
+    assert quality.clipped_share == pytest.approx(0.25 * (np.floor(quality.cells.centres[:, 1]) == 2))
+
+
+def test_cells_outside_the_image_have_no_figures(still):
+    recording = Recording.from_array(still, **SETTINGS)
+    quality = assess_quality(recording, tile(Box((-1, 7), (1, 13)), recording.geometry))
+    outside = quality.cells.centres[:, 1] > 10
+    assert outside.any()
+    assert all((np.isnan(values) == outside).all() for values in quality.cell_figures().values())
+
+
+def test_the_real_vessels_walls_beat_in_opposite_directions(real_data):
+    quality = assess_quality(read_recording(real_data / "sonix" / "14-28-18.mrf"))
+    depths = np.array([curve for name, curve in quality.curves_mm.items() if " at " in name])
+    assert np.corrcoef(depths).min() < -0.5
+    spectrum = np.abs(np.fft.rfft(depths - depths.mean(1, keepdims=True), 4096)).sum(0)
+    assert np.fft.rfftfreq(4096, quality.times_s[1])[spectrum.argmax()] == pytest.approx(1.2, abs=0.1)
+    assert quality.mean_step_samples == pytest.approx(0.33, abs=0.01)
+
+
+def test_the_command_writes_its_files_and_names_the_stillest_run(tmp_path, capsys):
+    path_mm = np.interp(np.arange(160), (0, 32, 160), (0, 0.4, 0.4))
+    save_recording(tmp_path / "scan.npy", moving_speckle(axial_mm=path_mm, frames=160), **SETTINGS)
+    command = ["quality", str(tmp_path / "scan.npy"), "--out", str(tmp_path / "out")]
+    assert main(command) == 0
+    assert "--frames 32:160, in which 0 of" in capsys.readouterr().out
+    frame, time_s, axial = np.loadtxt(tmp_path / "out/displacement.csv", delimiter=",", skiprows=1).T[:3]
+    assert (time_s, axial) == (pytest.approx(frame / 100), pytest.approx(path_mm, abs=0.005))
+
+    assert main([*command, "--frames", "3:4", "--json"]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert summary == json.loads((tmp_path / "out/quality.json").read_text())
+    assert [summary[key] for key in ("frames", "cells_moved", "snr_db", "cells_with_clipping")] == [
+        [3, 4],
+        None,
+        None,
+        0,
+    ]
