@@ -11,7 +11,7 @@ from RFTimeSeriesLogic.core.regions import WholeFrame
 from RFTimeSeriesLogic.core.samples import FrameStack, frame_of
 from RFTimeSeriesLogic.quality.drift import cell_motion
 from RFTimeSeriesLogic.quality.levels import clipped_share, snr_db
-from RFTimeSeriesLogic.quality.motion import measure_motion
+from RFTimeSeriesLogic.quality.motion import Motion, measure_motion
 from RFTimeSeriesLogic.quality.quality_words import quality_in_words
 from RFTimeSeriesLogic.quality.stillest import stillest_start
 from RFTimeSeriesLogic.quality.timing import FrameFaults, frame_faults
@@ -27,6 +27,7 @@ class Quality:
 
     Attributes:
         moved: Booleans: the tissue drifted away, so a map gives no estimate.
+        followed: Booleans: False in blood and noise, whose motion is their neighbours', or 0 if none is followed.
         clipped_share: Of a cell's samples, those that reach the converter's limit in any frame.
         snr_db: See `levels.snr_db`.
         times_s: `(frame,)` since the first; None where neither timestamps nor a frame rate are stated.
@@ -42,6 +43,7 @@ class Quality:
     pulsation_mm: np.ndarray
     step_samples: np.ndarray
     moved: np.ndarray
+    followed: np.ndarray
     clipped_share: np.ndarray
     snr_db: np.ndarray
     faults: FrameFaults
@@ -71,6 +73,7 @@ class Quality:
             "simulated": self.recording.capture.simulated,
             "cells": int(np.count_nonzero(self.cells.sample_counts)),
             "cells_moved": int(self.moved.sum()) if self.curves_mm else None,
+            "cells_followed": int(self.followed.sum()),
             "cells_with_clipping": int((self.clipped_share > 0).sum()),
             "clip_level_known": bool(np.isfinite(self.recording.converter_limits[1])),
             "mean_step_samples": self.mean_step_samples,
@@ -93,12 +96,13 @@ def assess(recording: Recording, cells: Cells | None = None) -> Quality:
     faults, imaged = frame_faults(recording), cells.sample_counts > 0
     usable = ~np.isin(recording.frames, faults.blank + faults.invalid)
     held = _bridged(recording, usable)
-    figures = np.full((3, len(cells)), np.nan)
+    figures, followed = np.full((3, len(cells)), np.nan), np.zeros(len(cells), bool)
     moved, curves, depths_mm, by_depth = np.zeros(len(cells), bool), {}, np.empty(0), np.empty((len(usable), 0))
     if usable.sum() > 1:
-        found = cell_motion(held, cells)
+        found, motion = cell_motion(held, cells), measure_motion(held, cells.centres)
+        followed = motion.trackable[motion.sites_of(cells.centres)] & imaged
         figures = np.where(imaged, [found.drift_mm, found.pulsation_mm, found.step_samples], figures)
-        moved, (depths_mm, by_depth) = found.moved & imaged, _by_depth(held, cells.centres[imaged])
+        moved, (depths_mm, by_depth) = found.moved & imaged, _by_depth(motion, cells.centres[imaged])
         curves = {AXIAL_MEDIAN: found.path_mm[:, 0], SIDEWAYS_MEDIAN: found.path_mm[:, 1]}
         if recording.geometry.lines == 1:
             del curves[SIDEWAYS_MEDIAN]
@@ -110,7 +114,20 @@ def assess(recording: Recording, cells: Cells | None = None) -> Quality:
     snr = snr_db(recording, cells, usable & ~np.isin(recording.frames, faults.repeated))
     clipped, times_s = clipped_share(held, cells), _times_s(recording)
     return Quality(
-        recording, cells, drift, pulsation, step, moved, clipped, snr, faults, times_s, curves, depths_mm, by_depth
+        recording,
+        cells,
+        drift,
+        pulsation,
+        step,
+        moved,
+        followed,
+        clipped,
+        snr,
+        faults,
+        times_s,
+        curves,
+        depths_mm,
+        by_depth,
     )
 
 
@@ -138,8 +155,8 @@ def _bridged(recording: Recording, usable: np.ndarray) -> Recording:
     return replace(recording, capture=replace(capture, samples=FrameStack([frames[index] for index in latest])))
 
 
-def _by_depth(recording: Recording, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    motion, geometry = measure_motion(recording, centres), recording.geometry
+def _by_depth(motion: Motion, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    geometry = motion.geometry
     line, patch = motion.sites_of(centres)
     axial_mm, patches = motion.axial_mm, np.unique(patch)
     medians = [np.median(axial_mm[:, np.unique(line[patch == each]), each], 1) for each in patches]

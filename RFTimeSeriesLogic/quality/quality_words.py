@@ -14,16 +14,20 @@ def quality_in_words(summary: dict[str, Any]) -> Iterator[str]:
     yield f"Frames {first}:{stop}{lasting}, {cells} cells{', simulated' * summary['simulated']}."
     if summary["cells_moved"] is None:
         yield "Motion: not known, since it needs two usable frames."
+    elif not summary["cells_followed"]:
+        yield "Motion: not known, since no speckle could be followed. The probe moved fast, or there is only noise."
     else:
         drift, pulsation = ("{median:.3f} mm (at most {most:.3f})".format(**summary[key]) for key in _MOTION)
         yield f"Motion: median drift {drift}, pulsation {pulsation}."
         yield f"Mean step from frame to frame: {summary['mean_step_samples']:.2f} samples."
-        moved = summary["cells_moved"]
+        if unfollowed := cells - summary["cells_followed"]:
+            yield f"Not followed, as in blood or noise, so their motion is uncertain: {unfollowed} of {cells} cells."
+    if (moved := summary["cells_moved"]) is not None:
         yield f"Drifted away, so without an estimate: {moved} of {cells} cells ({moved / cells:.0%})."
     if snr:
         yield "Signal-to-noise ratio: median {median:z.0f} dB (from {least:z.0f} to {most:z.0f}).".format(**snr)
     else:
-        yield "Signal-to-noise ratio: not known, since it needs eight distinct frames."
+        yield "Signal-to-noise ratio: not known, since it needs echoes in eight distinct frames."
     if not summary["clip_level_known"]:
         yield "Clipping: not known, since the converter's limit is not. State clip_level to check it."
     elif clipped := summary["cells_with_clipping"]:

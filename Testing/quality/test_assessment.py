@@ -63,6 +63,14 @@ def test_a_sample_that_clips_in_one_frame_counts_in_its_cell(still):
     assert quality.clipped_share == pytest.approx(0.25 * (np.floor(quality.cells.centres[:, 1]) == 2))
 
 
+def test_noise_is_not_called_still():
+    words = assess_quality(
+        Recording.from_array(np.random.default_rng(0).normal(size=(16, 8, 200)), **SETTINGS)
+    ).in_words()
+    assert "no speckle could be followed" in words
+    assert "median drift" not in words
+
+
 def test_cells_outside_the_image_have_no_figures(still):
     recording = Recording.from_array(still, **SETTINGS)
     quality = assess_quality(recording, tile(Box((-1, 7), (1, 13)), recording.geometry))
