@@ -24,6 +24,7 @@ SLICER_SCRIPTS = {
     "slicer-test": "Testing/Desktop/self_tests.py",
     "slicer-screenshots": "Testing/Desktop/screenshots.py",
     "slicer-benchmark": "Testing/Benchmarks/in_slicer.py",
+    "slicer-live": "Testing/Benchmarks/in_slicer_live.py",
 }
 
 
@@ -40,11 +41,11 @@ def install(requirement: str) -> None:
     subprocess.run([*pip, "install", "--quiet", "--editable", requirement], cwd=ROOT, check=True)
 
 
-def run_in_slicer(script: str, slicer: str, options: list[str]) -> None:
+def run_in_slicer(script: str, slicer: str, options: list[str], for_script: list[str]) -> None:
     """The user's own settings and start-up file are neither read nor changed."""
     isolated = ["--no-splash", "--disable-settings", "--ignore-slicerrc"]
     ours = ["--additional-module-paths", str(ROOT / "RFTimeSeries"), "--python-script", str(ROOT / script)]
-    subprocess.run([slicer, *isolated, *options, *ours], check=True)
+    subprocess.run([slicer, *isolated, *options, *ours, *for_script], check=True)
 
 
 def main() -> int:
@@ -54,10 +55,13 @@ def main() -> int:
         tasks.add_parser(name)
     for name in SLICER_SCRIPTS:
         tasks.add_parser(name).add_argument("slicer", help="the path of Slicer's executable")
+    tasks.choices["slicer-live"].add_argument("--seconds", help="for each region")
+    tasks.choices["slicer-live"].add_argument("--port", help="of Testing/Benchmarks/live_sender.py")
     arguments, passed_on = parser.parse_known_args()
     try:
         if arguments.task in SLICER_SCRIPTS:
-            run_in_slicer(SLICER_SCRIPTS[arguments.task], arguments.slicer, passed_on)
+            stated = [f"--{key}={value}" for key in ("seconds", "port") if (value := vars(arguments).get(key))]
+            run_in_slicer(SLICER_SCRIPTS[arguments.task], arguments.slicer, passed_on, stated)
         else:
             requirement, commands = TASKS[arguments.task]
             install(requirement)

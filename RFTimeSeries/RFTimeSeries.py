@@ -116,6 +116,11 @@ class RFTimeSeriesTest(ScriptedLoadableModuleTest):
 
         needle_workflow(self)
 
+    def test_live_workflow(self) -> None:
+        from RFTimeSeriesLib.live_self_test import live_workflow
+
+        live_workflow(self)
+
     def test_prostate_workflow(self) -> None:
         from RFTimeSeriesLib.fusion_self_test import prostate_workflow
 

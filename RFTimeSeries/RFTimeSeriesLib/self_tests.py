@@ -21,14 +21,14 @@ from RFTimeSeriesLogic.simulation.bodies import Organ
 from RFTimeSeriesLogic.simulation.cases import simulate_case
 from RFTimeSeriesLogic.studies.simulated_files import write_case, write_cohort
 
-_LINES = 48
+LINES = 48
 # The plane's x runs to the patient's back and its depth to the head, from LPS (10, 20, 30).
 _SAGITTAL = Pose(np.array([[0, 0, 1, 10], [1, 0, 0, 20], [0, 1, 0, 30], [0, 0, 0, 1]]))
 
 
 def breast_workflow(test: TestCase) -> None:
     """A lesion planted at x = 6, z = 14 mm lies at RAS (-6, -14, 0). A box follows it, and the scene reopens whole."""
-    with _loaded(test, "breast", (6, 14), Pose()) as (workspace, folder):
+    with loaded_case(test, "breast", (6, 14), Pose()) as (workspace, folder):
         _compute(test, workspace)
         expected = map_likelihood(read_recording(folder / "case.seq.nrrd"), load_model(folder / "model.rfmodel"))
         np.testing.assert_array_equal(_voxels(workspace, LIKELIHOOD)[0], expected.likelihood_image().values)
@@ -56,7 +56,7 @@ def breast_workflow(test: TestCase) -> None:
 
 def needle_workflow(test: TestCase) -> None:
     """In a sagittal plane, a lesion at x = -9, z = 13 mm lies at RAS (-10, -11, 43), and a needle is aimed at it."""
-    with _loaded(test, "prostate", (-9, 13), _SAGITTAL) as (workspace, _):
+    with loaded_case(test, "prostate", (-9, 13), _SAGITTAL) as (workspace, _):
         lesion = np.array([-10.0, -11, 43])
         bmode = workspace.case.bmode
         needle = marks.Mark(marks.new_markup(bmode, marks.NEEDLE, "Needle"))
@@ -82,14 +82,14 @@ def needle_workflow(test: TestCase) -> None:
 
 
 @contextmanager
-def _loaded(test: TestCase, organ: Organ, lesion_xz: tuple[float, float], pose: Pose) -> Iterator[tuple[Any, Path]]:
+def loaded_case(test: TestCase, organ: Organ, lesion_xz: tuple[float, float], pose: Pose) -> Iterator[tuple[Any, Path]]:
     """A freshly trained model and an unseen case, both loaded as dropped files are."""
     test.assertEqual(missing_packages(), [], "Install these with the button in the module's panel.")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
-        cohort = write_cohort(folder / "cohort", organ, 6, seed=1, lines=_LINES, typical=True)
+        cohort = write_cohort(folder / "cohort", organ, 6, seed=1, lines=LINES, typical=True)
         save_model(train_model(cohort), folder / "model.rfmodel")
-        case = simulate_case(organ, True, 5, typical=True, lines=_LINES, lesion_centre=lesion_xz, pose=pose)
+        case = simulate_case(organ, True, 5, typical=True, lines=LINES, lesion_centre=lesion_xz, pose=pose)
         for path in (write_case(case, folder, "case")[0], folder / "model.rfmodel"):
             slicer.util.loadNodeFromFile(str(path), slicer.app.coreIOManager().fileType(str(path)))
         yield application.panel().workspace, folder

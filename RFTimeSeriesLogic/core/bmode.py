@@ -1,5 +1,7 @@
 """B-mode: the envelope of a frame, in decibels, on a grid of true millimetres."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from RFTimeSeriesLogic.core.geometry import Geometry
@@ -88,5 +90,13 @@ class BMode:
             amplitude = self._first_envelope
         else:
             amplitude = envelope(frame_of(self._recording.samples, frame))
+        return self._drawn(amplitude)
+
+    def image_of(self, frame: np.ndarray) -> PlaneImage:
+        """Of another `(line, sample)` frame that is stored like the recording's own, such as a live one."""
+        capture = replace(self._recording.capture, samples=frame[None], frame_times_s=None, valid_frames=None)
+        return self._drawn(envelope(frame_of(replace(self._recording, capture=capture, frames=range(1)).samples, 0)))
+
+    def _drawn(self, amplitude: np.ndarray) -> PlaneImage:
         converted = self._converter(log_compressed(amplitude, self._white))
         return PlaneImage(np.rint(converted.values).astype(np.uint8), converted.grid)

@@ -25,6 +25,7 @@ from RFTimeSeriesLogic.pipeline.model import Model
 
 STALE_AFTER_S = 0.5
 _STALE_AFTER_INTERVALS = 4
+_MOST_REFRESHES_HZ = 25
 _SOURCE = "The live window"
 # Enough intervals for their median to be the frame rate.
 _FRAMES_TO_JUDGE = 16
@@ -56,7 +57,7 @@ class LiveMap:
     The frame rate is taken from the frames' times, and is checked against the model like a file's.
 
     Args:
-        region: As for `map_likelihood`.
+        region: As for `map_likelihood`. The attribute may be changed at any time.
         simulated: Whether the frames come from a simulation.
         clock: Gives seconds. Only used to tell that frames have stopped.
         acquisition: Keys as for `read_recording`.
@@ -75,10 +76,10 @@ class LiveMap:
     ) -> None:
         self.model, self.buffer = model, FrameBuffer(model.frames_needed(None))
         self.refreshes = 0
-        self._region, self._pose, self._simulated, self._reference = region, pose or Pose(), simulated, reference
+        self.region, self._pose, self._simulated, self._reference = region, pose or Pose(), simulated, reference
         self._acquisition = Acquisition.from_mapping(acquisition, _SOURCE)
         self._clock, self._arrived_s = clock, -np.inf
-        self._tiled: tuple[object, Region, Cells] | None = None
+        self._tiled: tuple[object, object, Region, Cells] | None = None
         self._latest: tuple[int, LiveView] | None = None
         self._has_news, self._stopping = threading.Event(), False
 
@@ -135,7 +136,9 @@ class LiveMap:
         try:
             while self._has_news.wait() and not self._stopping:
                 self._has_news.clear()
+                started_s = time.monotonic()
                 self.refresh()
+                time.sleep(max(started_s + 1 / _MOST_REFRESHES_HZ - time.monotonic(), 0))
         except Exception as error:
             # A dead thread must not leave its last map on show.
             self._latest = self.buffer.run_number, LiveView(LiveState.REFUSED, f"Live mapping has stopped: {error}")
@@ -147,10 +150,11 @@ class LiveMap:
                 self.model.require_suitable(self._recording_of(run))
             return self._filling(run)
         recording = self.model.admit(self._recording_of(run))
-        if self._tiled is None or self._tiled[0] != recording.geometry:
-            region = resolve_region(self._region, recording)
-            self._tiled = recording.geometry, region, self.model.recipe.features.tile(region, recording.geometry)
-        result = map_cells(recording, self.model, *self._tiled[1:], self._reference)
+        asked = self.region
+        if self._tiled is None or self._tiled[0] is not asked or self._tiled[1] != recording.geometry:
+            region = resolve_region(asked, recording)
+            self._tiled = asked, recording.geometry, region, self.model.recipe.features.tile(region, recording.geometry)
+        result = map_cells(recording, self.model, *self._tiled[2:], self._reference)
         self.refreshes += 1
         if 2 * np.count_nonzero(result.status == Status.MOVED) > np.count_nonzero(
             result.status != Status.OUTSIDE_IMAGE

@@ -66,6 +66,10 @@ class FrameBuffer:
         with self._lock:
             self._keep_last(0)
 
+    def latest(self) -> np.ndarray | None:
+        with self._lock:
+            return self._held[-1][0] if self._held else None
+
     def run(self) -> Run:
         """A late frame is held back until the next shows whether one was dropped before it."""
         with self._lock:

@@ -16,10 +16,10 @@ from RFTimeSeriesLogic.studies.simulated_files import write_cohort
 from Testing.Desktop.driving import run_and_exit, wait, widget
 
 
-def capture(name):
+def capture(name, settle_s=0.5):
     from PIL import Image
 
-    wait()
+    wait(settle_s)
     slicer.util.forceRenderAllViews()
     path = PACKAGE_PARENT / "docs" / "images" / f"{name}.png"
     ctk.ctkWidgetsUtils.grabWidget(slicer.util.mainWindow()).save(str(path))
@@ -77,13 +77,27 @@ def fusion(folder):
     capture("slicer-fusion")
 
 
+def live(folder):
+    panel = application.panel()
+    widget("tryLive").click()
+    wait(300, until=lambda: panel.workspace.live or panel.example.failure)
+    panel.regions.widget.collapsed = panel.recording.widget.collapsed = False
+    wait(60, until=lambda: panel.workspace.live.shown.result)
+    capture("slicer-live", settle_s=0)
+    widget("startLive").click()
+    panel.live.widget.collapsed, panel.quality.widget.collapsed = True, False
+    widget("checkQuality").click()
+    capture("slicer-motion")
+    panel.quality.widget.collapsed = True
+
+
 def main():
     slicer.util.mainWindow().resize(1400, 900)
     slicer.util.setDataProbeVisible(False)
     slicer.util.selectModule("RFTimeSeries")
     example()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        for step in (own_recording, training, fusion):
+        for step in (live, own_recording, training, fusion):
             slicer.mrmlScene.Clear()
             step(Path(folder))
 

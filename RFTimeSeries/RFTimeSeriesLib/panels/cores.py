@@ -83,8 +83,7 @@ class CoresSection(Section):
 
     def _toggle(self) -> None:
         self.settings.fused_view = not self.settings.fused_view
-        if case := self.workspace.case:
-            views.face(case, self.settings)
+        views.face(self.workspace)
 
     def _choose(self, number: int) -> None:
         self._imported = ""

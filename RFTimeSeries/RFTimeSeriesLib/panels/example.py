@@ -18,13 +18,15 @@ from RFTimeSeriesLogic.simulation.bodies import Organ
 
 
 class ExampleSection(Section):
-    def __init__(self, workspace: Workspace, refresh: Callable[[], None]) -> None:
+    def __init__(self, workspace: Workspace, refresh: Callable[[], None], start_live: Callable[[], None]) -> None:
         super().__init__("", workspace, refresh)
         self._folder: Path | None = None
+        self._start_live = start_live
         tip = "Simulates a cohort, trains a model on it, and maps a new case"
         breast = self.button("Breast", "tryExample", lambda: self._start("breast"), tip)
         prostate = self.button("Prostate, with MRI", "tryProstate", lambda: self._start("prostate"), tip)
-        self._try = row(qt.QLabel("Try an example"), breast, prostate)
+        live = self.button("Live", "tryLive", lambda: self._start("breast", live=True), f"{tip} as it plays")
+        self._try = row(qt.QLabel("Try an example"), breast, prostate, live)
         self._job = JobWidget()
         self.form.setContentsMargins(0, 0, 0, 0)
         for widget in (self._try, self._job, self.trouble):
@@ -44,17 +46,21 @@ class ExampleSection(Section):
         self._try.visible = not self._job.running
         return ""
 
-    def _start(self, organ: Organ) -> None:
+    def _start(self, organ: Organ, live: bool = False) -> None:
         _require_packages()
         examples.require_room(self.workspace, organ)
         self._folder = folder = Path(tempfile.mkdtemp(prefix="RFTimeSeries-", dir=slicer.app.temporaryPath))
         arguments = ["demo", str(folder), f"--organ={organ}", "--no-report"]
-        self._job.start(arguments, lambda: self.attempt(self._open, folder, organ), self._failed)
+        self._job.start(arguments, lambda: self.attempt(self._open, folder, organ, live), self._failed)
 
-    def _open(self, folder: Path, organ: Organ) -> None:
+    def _open(self, folder: Path, organ: Organ, live: bool) -> None:
         try:
             with slicer.util.WaitCursor():
-                examples.open_example(self.workspace, folder, organ)
+                if live:
+                    examples.open_long_scan(self.workspace, folder)
+                    self._start_live()
+                else:
+                    examples.open_example(self.workspace, folder, organ)
         finally:
             self._tidy()
 

@@ -146,7 +146,7 @@ class FusionSection(Section):
     def _set_pose(self, transform: Node) -> None:
         if case := self.workspace.case:
             fusion.set_probe_pose(self.settings, case.bmode, transform)
-            views.face(case, self.settings)
+            views.face(self.workspace)
 
     def _ticked(self, item: qt.QListWidgetItem) -> None:
         node = self._drawn[self._on_mri.row(item)]

@@ -118,12 +118,13 @@ class MapsSection(Section):
             self.open(Path(path))
 
     def _start(self) -> None:
-        self.settings.computed = True
+        self.settings.update(computed=True, quality_map="")
         # Brings back a map that the user has taken out of the view.
         views.show_overlay(self.workspace)
 
     def _toggle_plots(self) -> None:
         case, probe = self.workspace.case, self.settings.probe
+        self.settings.quality_map = ""
         views.show_plots(not views.is_placing(probe))
         if views.is_placing(probe):
             views.stop_placing()
@@ -131,8 +132,7 @@ class MapsSection(Section):
         elif case is not None:
             self.settings.probe = probe or marks.new_markup(case.bmode, marks.POINTS, "Plotted cell")
             views.place_points(self.settings.probe, keep_placing=True)
-        if case is not None:
-            views.face(case, self.settings)
+        views.face(self.workspace)
 
     def _export(self) -> None:
         if path := choose_file("Export the table", "Table (*.csv)", to_write="regions.csv"):

@@ -10,7 +10,9 @@ from RFTimeSeriesLib.panels.cores import CoresSection
 from RFTimeSeriesLib.panels.example import ExampleSection
 from RFTimeSeriesLib.panels.fusion import FusionSection
 from RFTimeSeriesLib.panels.install import InstallSection
+from RFTimeSeriesLib.panels.live import LiveSection
 from RFTimeSeriesLib.panels.maps import MapsSection
+from RFTimeSeriesLib.panels.quality import QualitySection
 from RFTimeSeriesLib.panels.recording import RecordingSection
 from RFTimeSeriesLib.panels.regions import RegionsSection
 from RFTimeSeriesLib.panels.section import label
@@ -32,6 +34,7 @@ class Panel:
         self._mouse.only([slicer.app.applicationLogic().GetInteractionNode()])
         self._plotted = ""
         self._faced: Any = None
+        self._assessed: Any = None
         self._overlaid: Any = None
         self._closing = Watch([scene.StartCloseEvent], self._reset)
         self._closing.only([scene])
@@ -40,14 +43,26 @@ class Panel:
         notice = label("notice")
         notice.text, notice.alignment, notice.styleSheet = RESEARCH_ONLY, qt.Qt.AlignCenter, "font-weight: bold"
         self.install = InstallSection(self._installed)
-        self.example = ExampleSection(self.workspace, self.refresh)
+        self.live = LiveSection(self.workspace, self.refresh)
+        self.quality = QualitySection(self.workspace, self.refresh)
+        self.example = ExampleSection(self.workspace, self.refresh, self.live.start)
         self.recording = RecordingSection(self.workspace, self.refresh)
         self.regions = RegionsSection(self.workspace, self.refresh)
         self.maps = MapsSection(self.workspace, self.refresh)
         self.fusion = FusionSection(self.workspace, self.refresh)
         self.cores = CoresSection(self.workspace, self.refresh)
         self.training = TrainingSection(self.workspace, self.refresh)
-        self._sections = (self.example, self.recording, self.fusion, self.regions, self.maps, self.cores, self.training)
+        self._sections = (
+            self.example,
+            self.recording,
+            self.fusion,
+            self.regions,
+            self.maps,
+            self.quality,
+            self.live,
+            self.cores,
+            self.training,
+        )
         self._widgets = (notice, self.install, *(section.widget for section in self._sections))
         for widget in self._widgets:
             layout.addWidget(widget)
@@ -72,19 +87,23 @@ class Panel:
                 workspace.mri.volume,
                 settings.bmode_opacity,
             )
-            overlaid = (workspace.overlays.shown, settings.opacity, fused, fused and workspace.case)
+            overlaid = (workspace.overlays.shown, workspace.live, settings.opacity, fused, fused and workspace.case)
             if overlaid != self._overlaid:
                 self._overlaid = overlaid
                 views.show_overlay(workspace)
+        # Only where the plot comes or goes, so that the user's own choice of layout stands.
+        if is_new := workspace.quality.result is not self._assessed:
+            self._assessed = workspace.quality.result
+            views.show_displacement(workspace, bool(self._assessed and self._assessed.curves_mm))
         views.attach_plots(workspace)
-        if workspace.cell_caption != self._plotted:
+        if is_new or workspace.cell_caption != self._plotted:
             self._plotted = workspace.cell_caption
             views.fit_plots()
         if workspace.case is not None and workspace.case.bmode is not self._faced:
             self._faced = workspace.case.bmode
             if views.is_fused(workspace.case, settings):
                 self.cores.widget.collapsed = False
-            views.face(workspace.case, settings)
+            views.face(workspace)
             if views.is_fused(workspace.case, settings):
                 # The yellow view may have been made only now.
                 views.show_overlay(workspace)
@@ -108,7 +127,7 @@ class Panel:
         self.refresh()
 
     def _reset(self) -> None:
-        self._faced = self._overlaid = None
+        self._faced = self._overlaid = self._assessed = None
         views.leave_plot_layout()
         for section in self._sections:
             section.reset()

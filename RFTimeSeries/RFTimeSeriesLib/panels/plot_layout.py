@@ -5,17 +5,17 @@ from typing import Any
 import slicer
 
 # Any numbers that no other extension uses.
-NUMBER, FUSED_NUMBER = 7351, 7352
-VIEW_TAGS = ("RFSeries", "RFSpectrum")
-_PLOTS = "".join(
+NUMBER, FUSED_NUMBER, MOTION_NUMBER = NUMBERS = 7351, 7352, 7353
+VIEW_TAGS = ("RFSeries", "RFSpectrum", "RFDisplacement")
+_SERIES, _SPECTRUM, _DISPLACEMENT = (
     f'<item><view class="vtkMRMLPlotViewNode" singletontag="{tag}">'
     f'<property name="viewlabel" action="default">{number}</property></view></item>'
     for number, tag in enumerate(VIEW_TAGS, start=1)
 )
-_XML = (
+_OVER_PLOTS = (
     '<layout type="vertical" split="true">'
     '<item splitSize="650"><view class="vtkMRMLSliceNode" singletontag="Red"/></item>'
-    f'<item splitSize="350"><layout type="horizontal">{_PLOTS}</layout></item></layout>'
+    '<item splitSize="350"><layout type="horizontal">{}</layout></item></layout>'
 )
 _FUSED_XML = (
     '<layout type="horizontal" split="true">'
@@ -33,6 +33,7 @@ def layout_node() -> Any:
 
 
 def register() -> None:
-    for number, xml in ((NUMBER, _XML), (FUSED_NUMBER, _FUSED_XML)):
+    plots = {NUMBER: _OVER_PLOTS.format(_SERIES + _SPECTRUM), MOTION_NUMBER: _OVER_PLOTS.format(_DISPLACEMENT)}
+    for number, xml in (*plots.items(), (FUSED_NUMBER, _FUSED_XML)):
         if (node := layout_node()) and not node.IsLayoutDescription(number):
             node.AddLayoutDescription(number, xml)

@@ -137,8 +137,7 @@ class RecordingSection(Section):
             self._face_case()
 
     def _face_case(self) -> None:
-        if self.workspace.case is not None:
-            views.face(self.workspace.case, self.settings)
+        views.face(self.workspace)
 
 
 def _foreign_capture(sequence: Node, axes: str | None) -> Capture:

@@ -10,10 +10,11 @@ from RFTimeSeriesLib.panels.plot_layout import layout_node
 from RFTimeSeriesLib.scene import cell_plots
 from RFTimeSeriesLib.scene.case import Case
 from RFTimeSeriesLib.scene.nodes import FLIP, Node, owned_node, remove_owned
+from RFTimeSeriesLib.scene.quality import DISPLACEMENT
 from RFTimeSeriesLib.scene.settings import Settings
 from RFTimeSeriesLib.scene.workspace import Workspace
 
-_PLOT_VIEWS = dict(zip((cell_plots.SERIES, cell_plots.SPECTRUM), plot_layout.VIEW_TAGS, strict=True))
+_PLOT_VIEWS = dict(zip((cell_plots.SERIES, cell_plots.SPECTRUM, DISPLACEMENT), plot_layout.VIEW_TAGS, strict=True))
 _EMPTY_CHART = "emptyChart"
 
 
@@ -26,16 +27,17 @@ def is_fused(case: Case | None, settings: Settings) -> bool:
     return settings.fused_view and can_fuse(case, settings)
 
 
-def face(case: Case, settings: Settings) -> None:
+def face(workspace: Workspace) -> None:
     """Show the B-mode upright in the red view, from straight in front of its plane; if fused, the yellow view too."""
-    if (logic := _slice("Red")) is None:
+    case, settings = workspace.case, workspace.settings
+    if case is None or (logic := _slice("Red")) is None:
         return
     fused = is_fused(case, settings)
-    if layout_node().GetViewArrangement() != plot_layout.NUMBER:
+    if layout_node().GetViewArrangement() not in (plot_layout.NUMBER, plot_layout.MOTION_NUMBER):
         layout_node().SetViewArrangement(
             plot_layout.FUSED_NUMBER if fused else layout_node().SlicerLayoutOneUpRedSliceView
         )
-    logic.GetSliceCompositeNode().SetBackgroundVolumeID((settings.t2 if fused else case.bmode).GetID())
+    logic.GetSliceCompositeNode().SetBackgroundVolumeID((settings.t2 if fused else _bmode(workspace)).GetID())
     slicer.modules.sequences.setToolBarActiveBrowserNode(case.browser)
     if len(case.recording.frames) > 1:
         slicer.modules.sequences.setToolBarVisible(True)
@@ -83,6 +85,7 @@ def show_overlay(workspace: Workspace) -> None:
     if (logic := _slice("Red")) is None:
         return
     settings, case, shown = workspace.settings, workspace.case, workspace.overlays.shown
+    shown, bmode = workspace.live.likelihood if workspace.live else shown, _bmode(workspace)
     layers, is_labels = logic.GetSliceCompositeNode(), shown is not None and shown.IsA("vtkMRMLLabelMapVolumeNode")
     scalars, fused = None if is_labels else shown, is_fused(case, settings)
     was_fused = layers.GetNumberOfAdditionalLayers() > 0
@@ -94,18 +97,20 @@ def show_overlay(workspace: Workspace) -> None:
             layers.SetLabelOpacity(settings.opacity)
         for index in reversed(range(layers.GetNumberOfAdditionalLayers())):
             layers.SetNthLayerVolumeID(layers.Layer_Last + index, None)
-        if case is not None and (fused or was_fused):
-            layers.SetBackgroundVolumeID((settings.t2 if fused else case.bmode).GetID())
+        if case is not None and (fused or was_fused or workspace.live or layers.GetBackgroundVolumeID() is None):
+            layers.SetBackgroundVolumeID((settings.t2 if fused else bmode).GetID())
             # The black around the fan would dim the MRI.
-            case.bmode.GetDisplayNode().SetThreshold(1, 255)
-            case.bmode.GetDisplayNode().SetApplyThreshold(fused)
+            bmode.GetDisplayNode().SetThreshold(1, 255)
+            bmode.GetDisplayNode().SetApplyThreshold(fused)
         if case is not None and fused:
             # Further layers cover the foreground, yet have no legend. So the map is both there and on top.
-            stack = [(case.bmode, settings.bmode_opacity), *([(scalars, settings.opacity)] if scalars else [])]
+            stack = [(bmode, settings.bmode_opacity), *([(scalars, settings.opacity)] if scalars else [])]
             for index, (volume, opacity) in enumerate(stack, start=layers.Layer_Last):
                 layers.SetNthLayerVolumeID(index, volume.GetID())
                 layers.SetNthLayerOpacity(index, opacity)
     workspace.overlays.show_legend()
+    if workspace.live:
+        slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(shown).Modified()
     if fused and (beside := _slice("Yellow")):
         layers, mapped = beside.GetSliceCompositeNode(), workspace.mri.volume
         with slicer.util.NodeModify(layers):
@@ -122,11 +127,18 @@ def show_plots(wanted: bool) -> None:
         node.SetViewArrangement(plot_layout.NUMBER if wanted else node.SlicerLayoutOneUpRedSliceView)
 
 
+def show_displacement(workspace: Workspace, wanted: bool) -> None:
+    if (node := layout_node()) and wanted != (node.GetViewArrangement() == plot_layout.MOTION_NUMBER):
+        node.SetViewArrangement(plot_layout.MOTION_NUMBER if wanted else node.SlicerLayoutOneUpRedSliceView)
+        face(workspace)
+
+
 def attach_plots(workspace: Workspace) -> None:
     for kind, tag in _PLOT_VIEWS.items():
         view = workspace.scene.GetSingletonNode(tag, "vtkMRMLPlotViewNode")
-        if view is not None and workspace.settings.probe is not None:
-            view.SetPlotChartNodeID((cell_plots.chart(workspace.settings, kind) or _empty_chart(workspace)).GetID())
+        chart = cell_plots.chart(workspace.settings, kind)
+        if view is not None and (chart or workspace.settings.probe):
+            view.SetPlotChartNodeID((chart or _empty_chart(workspace)).GetID())
     for view in _plot_views():
         view.chart().SetRenderEmpty(True)
     if workspace.settings.probe is None:
@@ -140,7 +152,7 @@ def fit_plots() -> None:
 
 
 def leave_plot_layout() -> None:
-    if (node := layout_node()) and node.GetViewArrangement() in (plot_layout.NUMBER, plot_layout.FUSED_NUMBER):
+    if (node := layout_node()) and node.GetViewArrangement() in plot_layout.NUMBERS:
         show_plots(False)
 
 
@@ -164,6 +176,10 @@ def is_placing(markup: Node) -> bool:
 
 def stop_placing() -> None:
     slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
+
+
+def _bmode(workspace: Workspace) -> Node:
+    return workspace.live.bmode if workspace.live else workspace.case and workspace.case.bmode
 
 
 def _plot_views() -> list[Any]:

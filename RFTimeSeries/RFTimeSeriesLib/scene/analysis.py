@@ -1,5 +1,6 @@
 """What each of a recording's regions gives. The numbers come from the same functions as the command line's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -57,6 +58,11 @@ class Outcome:
     # The gland, where one is chosen. `placement` knows nothing of it; `cells` lie within it.
     bound: Region | None = None
 
+    @property
+    def region(self) -> Region | None:
+        """What is mapped."""
+        return None if self.placement is None else _bounded(self.placement.region, self.bound)
+
     def is_trimmed(self, case: Case) -> bool:
         """Whether the gland leaves some of the region's cells out."""
         if self.bound is None or self.placement is None or self.cells is None:
@@ -99,36 +105,43 @@ def _gland_section(case: Case, gland: Solid | None) -> Region | None:
     return _sections[case][1]
 
 
+def reference_recording(settings: Settings, sets: Sequence[str]) -> Recording | None:
+    """The chosen one, if these feature sets take any."""
+    if (node := settings.reference) is None or not takes_reference(sets):
+        return None
+    if not sequences.is_ours(node):
+        raise InputError(f"The reference {node.GetName()} is not loaded as RF. Pick it under Recording first.")
+    return Recording.from_capture(sequences.capture_of(node))
+
+
 class Analysis:
     """Remembers the last results, so that moving one region costs only that region."""
 
     def __init__(self) -> None:
         self._results: dict[Any, Result] = {}
+        # Finding the stillest run reads the samples.
+        self._admitted: tuple[Any, Recording] | None = None
 
     def compute(
         self, outcomes: list[Outcome], case: Case, model: Model | None, settings: Settings, first: int
     ) -> list[Outcome]:
         """From the frame `first`. Raises `InputError` where the recording or the model allows no result at all."""
-        count = settings.frame_count
         if model is None:
-            recording = case.recording.select_frames(slice(first, first + count if count else None))
+            recording = case.recording.select_frames(settings.frames_from(first))
         else:
-            recording = model.admit(case.recording, slice(first, None))
+            if self._admitted is None or self._admitted[0] != (case, model, first):
+                self._admitted = (case, model, first), model.admit(case.recording, slice(first, None))
+            recording = self._admitted[1]
         known, self._results = self._results, {}
         sets = (settings.feature_set,) if model is None else model.recipe.features.sets
-        calibrating = settings.reference if takes_reference(sets) else None
-        if calibrating is not None and not sequences.is_ours(calibrating):
-            raise InputError(
-                f"The reference {calibrating.GetName()} is not loaded as RF. Pick it under Recording first."
-            )
-        reference = calibrating and Recording.from_capture(sequences.capture_of(calibrating))
+        reference = reference_recording(settings, sets)
         inputs = (
             case,
             model,
             recording.frames,
             sets,
             settings.feature_options,
-            calibrating and sequences.signature(calibrating),
+            reference and sequences.signature(settings.reference),
         )
 
         def with_result(outcome: Outcome) -> Outcome:

@@ -7,10 +7,11 @@ import json
 import zlib
 
 import numpy as np
+import slicer
 from vtk.util.numpy_support import vtk_to_numpy
 
 from RFTimeSeriesLib.scene import sequences
-from RFTimeSeriesLib.scene.nodes import Node, add_display, fill_volume, lps_from_voxel, owned_node, voxels
+from RFTimeSeriesLib.scene.nodes import Node, add_display, fill_volume, lps_from_voxel, owned_node, refill_volume
 from RFTimeSeriesLogic.core.bmode import BMode
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
@@ -27,15 +28,12 @@ class Case:
         self.sequence = sequence
         self.recording = Recording.from_capture(sequences.capture_of(sequence))
         self.browser = sequences.browser_of(sequence, self.recording.acquisition.frame_rate_hz)
-        self._images = BMode(self.recording)
+        self.images = BMode(self.recording)
         self.bmode, is_new = owned_node(sequence, BMODE_ROLE, "vtkMRMLScalarVolumeNode", f"{sequence.GetName()} B-mode")
         if is_new:
-            display = add_display(self.bmode, "vtkMRMLScalarVolumeDisplayNode")
-            display.AutoWindowLevelOff()
-            display.SetWindowLevelMinMax(0, 255)
-            display.SetAndObserveColorNodeID("vtkMRMLColorTableNodeGrey")
+            add_grey_display(self.bmode)
         self._frame = self._selected_frame()
-        image = self._images.image(self._frame)
+        image = self.images.image(self._frame)
         self.grid = image.grid
         fill_volume(self.bmode, image.values[None], self.grid.lps_from_voxel(self.recording.pose))
         _note_drawn(self.bmode)
@@ -58,13 +56,19 @@ class Case:
     def show_selected_frame(self) -> None:
         if self._selected_frame() != self._frame and self.is_current():
             self._frame = self._selected_frame()
-            voxels(self.bmode.GetImageData())[0] = self._images.image(self._frame).values
-            _note_drawn(self.bmode)
-            self.bmode.GetImageData().GetPointData().GetScalars().Modified()
-            self.bmode.GetImageData().Modified()
+            with slicer.util.NodeModify(self.bmode):
+                refill_volume(self.bmode, self.images.image(self._frame).values)
+                _note_drawn(self.bmode)
 
     def _selected_frame(self) -> int:
         return min(max(self.browser.GetSelectedItemNumber(), 0), len(self.recording.frames) - 1)
+
+
+def add_grey_display(bmode: Node) -> None:
+    display = add_display(bmode, "vtkMRMLScalarVolumeDisplayNode")
+    display.AutoWindowLevelOff()
+    display.SetWindowLevelMinMax(0, 255)
+    display.SetAndObserveColorNodeID("vtkMRMLColorTableNodeGrey")
 
 
 def adopt_hardened_pose(sequence: Node) -> None:

@@ -16,7 +16,7 @@ from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.mapping.close_up import close_up
 
 SERIES, SPECTRUM = "series", "spectrum"
-_PARTS = ("Chart", "Curve", "Table")
+_COLOURS = ((0.17, 0.36, 0.62), (0, 0, 0), (0.9, 0.6, 0), (0, 0.6, 0.5), (0.8, 0.4, 0.65), (0.35, 0.7, 0.9))
 
 
 def chart(settings: Settings, kind: str) -> Node:
@@ -27,7 +27,8 @@ def update_cell_plots(settings: Settings, case: Case | None, outcomes: Sequence[
     """Plot the cell under the probe's latest point, or nothing. Returns a line about that cell."""
     found = _cell_under(settings.probe, case, outcomes) if case and settings.probe else None
     if found is None:
-        remove_owned(settings.node, *(kind + part for kind in (SERIES, SPECTRUM) for part in _PARTS))
+        remove_plot(settings, SERIES)
+        remove_plot(settings, SPECTRUM)
         return ""
     outcome, cell = found
     assert outcome.result is not None and outcome.cells is not None
@@ -35,8 +36,8 @@ def update_cell_plots(settings: Settings, case: Case | None, outcomes: Sequence[
     place = "x = {:.1f}, z = {:.1f} mm".format(*outcome.cells.centres[cell])
     timed = outcome.result.recording.acquisition.frame_rate_hz is not None
     time, frequency = ("time (s)", "frequency (Hz)") if timed else ("frame", "cycles per frame")
-    _plot(settings, SERIES, f"Middle series of the cell at {place}", {time: shown.times, "RF": shown.series})
-    _plot(settings, SPECTRUM, "Cell spectrum", {frequency: shown.frequencies, "power (dB)": shown.spectrum_db})
+    plot(settings, SERIES, f"Middle series of the cell at {place}", {time: shown.times, "RF": shown.series})
+    plot(settings, SPECTRUM, "Cell spectrum", {frequency: shown.frequencies, "power (dB)": shown.spectrum_db})
     mapped = outcome.result.likelihood if outcome.result.has_maps else None
     status = Status(outcome.result.cell_status(outcome.cells)[cell])
     if status != Status.OK:
@@ -60,28 +61,40 @@ def _cell_under(probe: Node, case: Case, outcomes: Sequence[Outcome]) -> tuple[O
     return None
 
 
-def _plot(settings: Settings, kind: str, title: str, columns: dict[str, Any]) -> None:
-    classes = ("vtkMRMLPlotChartNode", "vtkMRMLPlotSeriesNode", "vtkMRMLTableNode")
-    plot, curve, table = (
-        owned_node(settings.node, kind + part, class_name, f"RF cell {kind}")[0]
-        for part, class_name in zip(_PARTS, classes, strict=True)
-    )
-    x, y = columns
-    with slicer.util.NodeModify(curve):
-        finite = np.isfinite(columns[y])
-        fill_table(table, {name: values[finite] for name, values in columns.items()})
-        curve.SetAndObserveTableNodeID(table.GetID())
-        curve.SetPlotType(curve.PlotTypeScatter)
-        curve.SetMarkerStyle(curve.MarkerStyleNone)
-        curve.SetColor(0.17, 0.36, 0.62)
-        curve.SetXColumnName(x)
-        curve.SetYColumnName(y)
-    with slicer.util.NodeModify(plot):
-        plot.SetAndObservePlotSeriesNodeID(curve.GetID())
-        plot.SetTitle(title)
-        plot.SetXAxisTitle(x)
-        plot.SetYAxisTitle(y)
-        plot.SetLegendVisibility(False)
-        plot.SetTitleFontSize(13)
-        plot.SetAxisTitleFontSize(12)
-        plot.SetAxisLabelFontSize(11)
+def remove_plot(settings: Settings, kind: str) -> None:
+    remove_owned(settings.node, *(f"{kind}Curve{number or ''}" for number in range(len(_COLOURS))))
+    remove_owned(settings.node, f"{kind}Chart", f"{kind}Table")
+
+
+def plot(settings: Settings, kind: str, title: str, columns: dict[str, Any], unit: str = "") -> None:
+    """The first column against each of the others. Several share a `unit`, and are named in a legend."""
+    graph, _ = owned_node(settings.node, f"{kind}Chart", "vtkMRMLPlotChartNode", f"RF {kind}")
+    table, _ = owned_node(settings.node, f"{kind}Table", "vtkMRMLTableNode", f"RF {kind}")
+    x, *names = columns
+    finite = np.isfinite([columns[name] for name in names]).all(0)
+    with slicer.util.NodeModify(graph):
+        if graph.GetNumberOfPlotSeriesNodes() > 1:
+            # They name columns that the table may no longer have.
+            graph.RemoveAllPlotSeriesNodeIDs()
+            remove_owned(settings.node, *(f"{kind}Curve{number}" for number in range(1, len(_COLOURS))))
+        for number, (name, colour) in enumerate(zip(names, _COLOURS, strict=False)):
+            curve, _ = owned_node(settings.node, f"{kind}Curve{number or ''}", "vtkMRMLPlotSeriesNode", name)
+            with slicer.util.NodeModify(curve):
+                if not number:
+                    fill_table(table, {key: values[finite] for key, values in columns.items()})
+                curve.SetAndObserveTableNodeID(table.GetID())
+                curve.SetPlotType(curve.PlotTypeScatter)
+                curve.SetMarkerStyle(curve.MarkerStyleNone)
+                curve.SetColor(*colour)
+                curve.SetXColumnName(x)
+                curve.SetYColumnName(name)
+            if not graph.HasPlotSeriesNodeID(curve.GetID()):
+                graph.AddAndObservePlotSeriesNodeID(curve.GetID())
+        graph.SetTitle(title)
+        graph.SetXAxisTitle(x)
+        graph.SetYAxisTitle(unit or names[0])
+        graph.SetLegendVisibility(bool(unit))
+        graph.SetLegendFontSize(11)
+        graph.SetTitleFontSize(13)
+        graph.SetAxisTitleFontSize(12)
+        graph.SetAxisLabelFontSize(11)

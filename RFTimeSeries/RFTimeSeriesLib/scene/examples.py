@@ -16,8 +16,11 @@ from RFTimeSeriesLogic.formats.markups import read_labelled_points
 from RFTimeSeriesLogic.formats.mri import read_volume
 from RFTimeSeriesLogic.formats.recordings import read_capture
 from RFTimeSeriesLogic.simulation.bodies import Organ
+from RFTimeSeriesLogic.simulation.cases import simulate_case
 from RFTimeSeriesLogic.studies.demo import FUSED_CASE, MRI_MODEL, DemoFiles, unseen_case
 from RFTimeSeriesLogic.studies.simulated_fusion import FusedFiles, write_fused_case
+
+_SCAN_SEED, _SCAN_FRAMES = 1000, 640
 
 
 def load_sample(workspace: Workspace, organ: Organ) -> None:
@@ -46,6 +49,17 @@ def open_example(workspace: Workspace, demo_folder: Path, organ: Organ = "breast
         marks.add_region(workspace.case.bmode, marks.Mark())
     workspace.use_model(models.add_model(scene, DemoFiles.within(demo_folder).model, f"Simulated {organ} model"))
     workspace.compute()
+
+
+def open_long_scan(workspace: Workspace, demo_folder: Path) -> None:
+    """A breast scan that is long enough to play in live mode, with the demo's model."""
+    require_room(workspace, "breast")
+    scan = simulate_case("breast", True, _SCAN_SEED, typical=True, frames=_SCAN_FRAMES)
+    workspace.load(scan.capture, "Simulated scan")
+    workspace.use_model(
+        models.add_model(workspace.scene, DemoFiles.within(demo_folder).model, "Simulated breast model")
+    )
+    workspace.settings.stream = None
 
 
 def require_room(workspace: Workspace, organ: Organ) -> None:

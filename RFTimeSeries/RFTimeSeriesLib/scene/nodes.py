@@ -45,6 +45,13 @@ def fill_volume(volume: Node, values: np.ndarray, lps_from_ijk: np.ndarray) -> N
         volume.SetAndObserveImageData(image)
 
 
+def refill_volume(volume: Node, values: np.ndarray) -> None:
+    """In place, with as many values as it has."""
+    voxels(volume.GetImageData())[...] = values
+    volume.GetImageData().GetPointData().GetScalars().Modified()
+    volume.GetImageData().Modified()
+
+
 def warp_between(node: Node, other: Node) -> Warp:
     """From the coordinates in which `node` is stored to those of `other`, through both their parent transforms."""
     source, target = node.GetParentTransformNode(), other.GetParentTransformNode()

@@ -12,10 +12,11 @@ from RFTimeSeriesLib.scene.settings import LABELS, LIKELIHOOD, Settings
 from RFTimeSeriesLogic.core.grid import PlaneImage
 from RFTimeSeriesLogic.mapping.composite import composite, robust_limits
 from RFTimeSeriesLogic.mapping.likelihood import Label, LikelihoodMap
+from RFTimeSeriesLogic.pipeline.model import Model
 
 _Span = tuple[float, float]
 
-FEATURE = "feature"
+FEATURE, QUALITY = "feature", "quality"
 _COLOURS = "labelColours"
 _SCALE = "vtkMRMLColorTableNodeFileViridis.txt"
 # Blue against yellow holds with any colour vision, and follows the likelihood's scale.
@@ -39,7 +40,7 @@ class Overlays:
     @property
     def shown(self) -> Node:
         choice = self._settings.shown
-        return self.volume(choice if choice in (LIKELIHOOD, LABELS) else FEATURE)
+        return self.volume(QUALITY) or self.volume(choice if choice in (LIKELIHOOD, LABELS) else FEATURE)
 
     def clear(self) -> None:
         remove_owned(self._settings.node, LIKELIHOOD, LABELS, FEATURE, _COLOURS)
@@ -59,25 +60,28 @@ class Overlays:
         layers = [(cells, result.features[column]) for cells, result in computed if column in result.features.columns]
         if layers:
             image = composite([(cells, values.astype(np.float32)) for cells, values in layers], case.grid, np.nan)
-            title = f"{'simulated ' if case.recording.capture.simulated else ''}{column}"
-            # Beyond every value, yet of their size: the Volumes module's sliders fail on the largest floats.
-            reach = 2 * float(np.abs(image.values[np.isfinite(image.values)]).max(initial=1))
-            self._scalar(FEATURE, case, image, title, robust_limits(image.values), (-reach, reach))
+            self.show_values(FEATURE, case, image, column, robust_limits(image.values))
         else:
             remove_owned(self._settings.node, FEATURE)
 
+    def show_values(self, role: str, case: Case, image: PlaneImage, name: str, limits: _Span) -> None:
+        title = f"{'simulated ' if case.recording.capture.simulated else ''}{name}"
+        # Beyond every value, yet of their size: the Volumes module's sliders fail on the largest floats.
+        reach = 2 * float(np.abs(image.values[np.isfinite(image.values)]).max(initial=1))
+        self._scalar(role, case, image, title, limits, (-reach, reach))
+
     def show_legend(self) -> None:
         """That of the shown volume alone. A view does not notice by itself that its layers have changed."""
-        for volume in filter(None, map(self.volume, (LIKELIHOOD, LABELS, FEATURE))):
+        for volume in filter(None, map(self.volume, (LIKELIHOOD, LABELS, FEATURE, QUALITY))):
             if legend := slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(volume):
                 legend.SetVisibility(volume is self.shown)
                 legend.Modified()
 
     def _show_likelihood(self, case: Case, maps: Sequence[LikelihoodMap]) -> None:
         negative, positive = maps[0].model.training.classes
-        flags = [word for word, is_so in (("simulated", maps[0].simulated), ("in-sample", maps[0].in_sample)) if is_so]
+        flags = _flags(maps[0].simulated, maps[0].in_sample)
         likelihood = composite([(each.cells, each.likelihood.astype(np.float32)) for each in maps], case.grid, np.nan)
-        title = " ".join([*flags, "likelihood of", positive])
+        title = likelihood_title(maps[0].model, maps[0].simulated, maps[0].in_sample)
         self._scalar(LIKELIHOOD, case, likelihood, title, (0, 1), (self._settings.threshold, 1))
 
         colours, is_new = owned_node(self._settings.node, _COLOURS, "vtkMRMLColorTableNode", "RF label colours")
@@ -98,6 +102,14 @@ class Overlays:
         volume, _ = owned_node(self._settings.node, role, "vtkMRMLScalarVolumeNode", title)
         colour_scalars(volume, limits, coloured)
         _fill(volume, case, image, title)
+
+
+def likelihood_title(model: Model, simulated: bool, in_sample: bool) -> str:
+    return " ".join([*_flags(simulated, in_sample), "likelihood of", model.training.classes[1]])
+
+
+def _flags(simulated: bool, in_sample: bool) -> list[str]:
+    return [word for word, is_so in (("simulated", simulated), ("in-sample", in_sample)) if is_so]
 
 
 def colour_scalars(volume: Node, limits: _Span, coloured: _Span) -> None:

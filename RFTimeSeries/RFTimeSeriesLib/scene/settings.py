@@ -65,6 +65,8 @@ class Settings:
     reference = _Reference()
     # The point whose cell is plotted.
     probe = _Reference()
+    # The volume that live mode watches. Without one it plays the recording.
+    stream = _Reference()
 
     # Change these through `fusion.change`, which keeps the MRI's nodes under the transform.
     t2 = _Reference()
@@ -90,6 +92,8 @@ class Settings:
     computed = _Parameter(False)
     # LIKELIHOOD, LABELS or a feature's column.
     shown = _Parameter(LIKELIHOOD)
+    # The figure of quality that is shown in its place, if any.
+    quality_map = _Parameter("")
     opacity = _Parameter(0.6)
     # Cells below this likelihood are transparent. It changes no label.
     threshold = _Parameter(0.0)
@@ -118,6 +122,9 @@ class Settings:
             node.SetModuleName(MODULE)
             node = self._scene.AddNode(node)
         return node
+
+    def frames_from(self, first: int) -> slice:
+        return slice(first, first + self.frame_count if self.frame_count else None)
 
     def update(self, **values: Any) -> None:
         """Change several at once, so that observers see one change."""

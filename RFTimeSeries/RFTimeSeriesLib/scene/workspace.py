@@ -12,6 +12,7 @@ from RFTimeSeriesLib.scene.analysis import Analysis, Outcome, preview
 from RFTimeSeriesLib.scene.case import BMODE_ROLE, Case, adopt_hardened_pose, blank_bmode
 from RFTimeSeriesLib.scene.cell_plots import update_cell_plots
 from RFTimeSeriesLib.scene.cores import Core, Cores, recordings
+from RFTimeSeriesLib.scene.live import LiveSession
 from RFTimeSeriesLib.scene.marks import SEGMENTATION, all_marks
 from RFTimeSeriesLib.scene.mri_map import MriAnalysis
 from RFTimeSeriesLib.scene.nodes import (
@@ -21,6 +22,7 @@ from RFTimeSeriesLib.scene.nodes import (
     remove_node,
 )
 from RFTimeSeriesLib.scene.overlays import Overlays
+from RFTimeSeriesLib.scene.quality import QualityCheck
 from RFTimeSeriesLib.scene.result_nodes import ResultNodes
 from RFTimeSeriesLib.scene.settings import LABELS, LIKELIHOOD, Settings
 from RFTimeSeriesLib.scene.watch import Watch
@@ -70,6 +72,7 @@ class Workspace:
         outcomes: One for each of its regions.
         cores: Its needles, and those of the patient's other recordings.
         mri: The map from the MRI alone.
+        live: While live mode runs; `live_problem` says why it stopped by itself.
         recording_problem: Why there is no case, or what happened to it.
         problem: Why there are no results, although Compute was pressed.
         cell_caption: About the cell that is plotted.
@@ -83,7 +86,9 @@ class Workspace:
         self.model: Model | None = None
         self.outcomes: list[Outcome] = []
         self.recording_problem: InputError | None = None
-        self.problem = self.cell_caption = ""
+        self.problem = self.cell_caption = self.live_problem = self.quality_problem = ""
+        self.live: LiveSession | None = None
+        self.quality = QualityCheck(self.settings, self.overlays)
         self._on_change, self._is_refreshing = on_change, False
         self.cores: list[Core] = []
         self.mri = MriAnalysis(self.settings)
@@ -113,14 +118,14 @@ class Workspace:
     def choose(self, sequence: Node) -> None:
         """Only the chosen recording's markups stay in view: another's would seem to mark this tissue."""
         if sequence is not self.settings.sequence:
-            self._show_markups(False)
+            self.show_markups(False)
             # The cores of one patient are computed together, and stay so while the user steps through them.
             computed = self.settings.computed and any(core.sequence is sequence for core in self.cores)
             self.settings.update(sequence=sequence, computed=computed, first_frame=0, frame_count=0)
             self.refresh()
-            self._show_markups(True)
+            self.show_markups(True)
 
-    def _show_markups(self, visible: bool) -> None:
+    def show_markups(self, visible: bool) -> None:
         for mark in (outcome.mark for outcome in self.outcomes if not outcome.mark.segment_id):
             for node in filter(None, (mark.node, mark.target)):
                 node.SetDisplayVisibility(visible)
@@ -135,6 +140,11 @@ class Workspace:
     def compute(self) -> None:
         self.settings.computed = True
         self.refresh()
+
+    def stop_live(self, reason: str = "") -> None:
+        live, self.live, self.live_problem = self.live, None, reason and f"Live mode has stopped: {reason}"
+        if live is not None:
+            live.close()
 
     def choices(self) -> list[str]:
         """What `settings.shown` can be."""
@@ -165,16 +175,29 @@ class Workspace:
             return
         # Whatever goes wrong below, the old results do not stay on show.
         self.outcomes, self.cores, self.mri.result, self.problem = [], [], None, ""
+        self.quality_problem = ""
         with self._unannounced():
             try:
                 self._update_case()
                 self._update_outcomes()
                 self._update_cores()
+                with in_words(lambda message: setattr(self, "quality_problem", message)):
+                    self.quality.update(self.case)
             finally:
+                self._update_live()
                 self._publish()
                 self._watch_inputs()
 
+    def _update_live(self) -> None:
+        if self.live is not None:
+            if (reason := self.live.reason_to_stop(self.case, self.model)) or not self.outcomes:
+                self.stop_live(reason or self.problem)
+            else:
+                self.live.follow(self.outcomes[0])
+
     def _withdraw(self) -> None:
+        self.stop_live()
+        self.quality.update(None)
         self.case, self.outcomes, self._analysis = None, [], Analysis()
         self.cores, self._cores = [], Cores()
         self.mri.withdraw()
@@ -235,7 +258,9 @@ class Workspace:
             self.model, self._model_text = node and models.model_of(node), text
 
     def _publish(self) -> None:
-        self.result_nodes.show_regions(self.case, self.outcomes)
+        # Outlines of cells would lie over the live map or that of quality, and slow every redraw.
+        self.result_nodes.show_regions(self.case, [] if self.live or self.quality.result else self.outcomes)
+        self.quality.draw(self.case)
         self.result_nodes.show_cores(self.cores)
         self.result_nodes.show_mri(self.mri)
         self.cell_caption = update_cell_plots(self.settings, self.case, self.outcomes)
@@ -250,7 +275,7 @@ class Workspace:
         ]
         fused = [*fusion.mri_nodes(settings), *fusion.ultrasound_nodes(settings), settings.fusion, settings.mri_model]
         fused.append(settings.gland and settings.gland.node)
-        shown = [self.case and self.case.bmode, *self.result_nodes.all()]
+        shown = [self.case and self.case.bmode, self.quality.volume, *self.result_nodes.all()]
         self._node_watch.only([settings.node, settings.model, settings.reference, *recorded, *fused, *drawn, *shown])
         self._browser_watch.only([self.case and self.case.browser])
 
@@ -259,7 +284,7 @@ class Workspace:
             self._on_change()
 
     def _play(self) -> None:
-        if self.case is not None and not self._is_refreshing and not self.scene.IsBatchProcessing():
+        if self.case and not self.live and not self._is_refreshing and not self.scene.IsBatchProcessing():
             # Another frame changes no result.
             with self._unannounced():
                 self.case.show_selected_frame()

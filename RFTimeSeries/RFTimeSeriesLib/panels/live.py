@@ -1,0 +1,104 @@
+"""The map during the scan."""
+
+import time
+from collections.abc import Callable
+
+import qt
+
+from RFTimeSeriesLib.panels.banner import Banner
+from RFTimeSeriesLib.panels.section import Section, label, row, say
+from RFTimeSeriesLib.scene import live_control
+from RFTimeSeriesLib.scene.live import LiveSession
+from RFTimeSeriesLib.scene.nodes import Node
+from RFTimeSeriesLib.scene.workspace import Workspace
+from RFTimeSeriesLogic.mapping.live import LiveState
+
+# A Python thread runs only while this one sleeps. It is short, since frames wait meanwhile.
+_SLEEP_S = 0.002
+_WORDS_EVERY_S = 0.5
+_SPARING = "Drawing makes the connector lose frames, so there is one picture for each window."
+
+
+class LiveSection(Section):
+    def __init__(self, workspace: Workspace, refresh: Callable[[], None]) -> None:
+        super().__init__("Live", workspace, refresh)
+        self.widget.collapsed = True
+        self._stream = self.node_box("liveStream", "vtkMRMLScalarVolumeNode", "Play the recording", self._choose)
+        self._stream.toolTip = "The volume that OpenIGTLink updates with RF"
+        self._start = self.button("Start", "startLive", self._toggle)
+        self._keep = self.button("Keep window", "keepWindow", self._keep_window, "As a recording, for the cohort")
+        self._status, self.banner = label("liveStatus"), Banner()
+        self.form.addRow("Stream", self._stream)
+        for widget in (row(self._start, self._keep), self._status, self.trouble):
+            self.form.addRow(widget)
+        self._worded_s = 0.0
+        self._timer = qt.QTimer()
+        self._timer.connect("timeout()", self._tick)
+
+    def start(self) -> None:
+        self.widget.collapsed = False
+        live_control.start_live(self.workspace, self.settings.stream)
+
+    def reset(self) -> None:
+        super().reset()
+        self.workspace.stop_live()
+        self._timer.stop()
+        self.banner.show("")
+
+    def show(self) -> str:
+        live = self.workspace.live
+        self._stream.setCurrentNode(self.settings.stream)
+        self._stream.enabled, self._keep.enabled = live is None, live is not None
+        self._start.text = "Stop" if live else "Start"
+        if live is None:
+            self._timer.stop()
+            self.banner.show("")
+            say(self._status, "")
+        else:
+            self._timer.start(0)
+            self._show_words(live)
+        return self.workspace.live_problem
+
+    def _choose(self, stream: Node) -> None:
+        self.settings.stream = stream
+
+    def _toggle(self) -> None:
+        if self.workspace.live is None:
+            self.start()
+        else:
+            self.workspace.stop_live()
+
+    def _keep_window(self) -> None:
+        live_control.keep_window(self.workspace)
+
+    def _tick(self) -> None:
+        live = self.workspace.live
+        if live is None or live.reason_to_stop(live.case, live.model):
+            self.refresh()
+            return
+        before = live.shown.state
+        if live.draw():
+            if live.shown.state != before or time.monotonic() - self._worded_s > _WORDS_EVERY_S:
+                self._show_words(live)
+            else:
+                self.banner.show(_headline(live))
+        time.sleep(_SLEEP_S)
+
+    def _show_words(self, live: LiveSession) -> None:
+        self._worded_s, buffer, result = time.monotonic(), live.mapper.buffer, live.shown.result
+        rate = f" at {1 / interval_s:.0f} Hz" if (interval_s := buffer.interval_s) else ""
+        lines = [f"{buffer.received} frames{rate}, {buffer.lost} lost.", live.shown.message]
+        if result is not None:
+            summary = result.summary()
+            mean = "no estimate" if (value := summary["mean_likelihood"]) is None else f"mean likelihood {value:.2f}"
+            blank = f"{summary['cells_without_estimate']} of {summary['cells']} cells have no estimate"
+            lines.insert(0, f"{live.outcome.mark.name}: {mean}; {blank}.")
+        say(self._status, "\n".join(filter(None, [*lines, _SPARING * live.pace.is_sparing])))
+        self.banner.show(_headline(live))
+
+
+def _headline(live: LiveSession) -> str:
+    state = live.shown.state
+    if state == LiveState.MAPPED:
+        return "One picture for each window" if live.pace.is_sparing else ""
+    return "No map: see the panel." if state == LiveState.REFUSED else live.shown.message
