@@ -16,6 +16,8 @@ _LAGS_IN_A_PERIOD = 6
 _TRACKABLE = 0.5
 # Blood is still somewhat alike from frame to frame, but much less so than the tissue around it.
 _SHARE_OF_USUAL_LIKENESS = 0.8
+_FEWEST_TRACKABLE = 0.1
+_BROKEN = 0.55
 TINY = np.float32(1e-30)
 
 
@@ -25,16 +27,19 @@ class Track:
     moved: `(frame, patch)` samples away from the probe since the first frame.
     likeness: `(patch,)` the usual squared correlation of neighbouring frames, once aligned.
     trackable: `(patch,)` False in blood and noise, which take their neighbours' displacement.
+    is_lost: The whole line changed beyond recognition, between some two frames or between all.
     """
 
     moved: np.ndarray
     likeness: np.ndarray
     trackable: np.ndarray
+    is_lost: bool
 
 
 def track_line(patches: Patches, strip: range) -> Track:
     spectra = patches.along_middle_line(strip)
-    steps, likeness = _steps(patches, spectra)
+    steps, each_likeness = _steps(patches, spectra)
+    likeness = each_likeness.mean(0)
     trackable = likeness > _TRACKABLE + (1 - _TRACKABLE) * _chance(spectra)
     trackable &= likeness > _SHARE_OF_USUAL_LIKENESS * np.sort(likeness)[patches.count // 2]
     moved = np.zeros(spectra.shape[:2], np.float32)
@@ -43,11 +48,13 @@ def track_line(patches: Patches, strip: range) -> Track:
         nearest = np.rint(np.interp(np.arange(patches.count), known, np.arange(len(known)))).astype(int)
         around = np.pad(known, 2, "reflect")[nearest + np.arange(5)[:, None]]
         moved[1:] = _median_of_five(*np.cumsum(steps, 0).T[around]).T
-    return Track(moved, likeness, trackable)
+    of_line = each_likeness @ trackable.astype(np.float32)
+    is_lost = trackable.mean() < _FEWEST_TRACKABLE or of_line.min() < _BROKEN * of_line.mean()
+    return Track(moved, likeness, trackable, bool(is_lost))
 
 
 def _steps(patches: Patches, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`(frame - 1, patch)` samples, and each patch's mean squared correlation."""
+    """Each `(frame - 1, patch)`: the step in samples, and the squared correlation once it is undone."""
     frames, count, bins = spectra.shape
     groups = -(-count // _PATCHES_IN_A_SEARCH)
     cross = np.zeros((frames - 1, groups * _PATCHES_IN_A_SEARCH, bins), np.complex64)
@@ -69,7 +76,7 @@ def _steps(patches: Patches, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarra
     frequency = np.clip((weighted * total.conj()).real / strength, patches.band_rad[0], patches.band_rad[-1])
     steps = lags[peak].repeat(_PATCHES_IN_A_SEARCH, 1)[:, :count] - np.angle(total) / frequency
     energy = energy_of(spectra)
-    return steps, ((strength - TINY) / (energy[1:] * energy[:-1] + TINY)).mean(0)
+    return steps, (strength - TINY) / (energy[1:] * energy[:-1] + TINY)
 
 
 def _median_of_five(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray, e: np.ndarray) -> np.ndarray:

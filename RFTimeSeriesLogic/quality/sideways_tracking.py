@@ -38,6 +38,8 @@ def track_strip(patches: Patches, strip: range, track: Track) -> tuple[np.ndarra
         moved[1:] = strip.step * np.cumsum(_hops(spectra, energy, pool), 0)
     if not patches.has_pulse:
         return moved, np.full_like(moved, np.nan)
+    if track.is_lost:
+        return moved, np.zeros_like(moved)
 
     def likeness(first: np.ndarray, first_energy: np.ndarray) -> np.ndarray:
         return np.asarray((np.abs(np.vecdot(first, spectra)) ** 2 / (first_energy * energy + TINY)).mean(2))

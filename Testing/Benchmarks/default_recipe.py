@@ -55,7 +55,8 @@ def hand_motion(folder, unsteadiness=10):
                 table = cohort_features(cohort, replace(DEFAULT, motion=guarded)).table
                 print(
                     f"{name}, {hand} hand, {'' if compensate else 'not '}compensated: AUC {trial.cells.auc():.3f} on "
-                    f"{trial.results.estimated.mean():.0%} of the cells; median drift {np.median(table['drift_mm']):.2f} mm; "
+                    f"{trial.results.estimated.mean():.0%} of the cells; "
+                    f"median drift {np.median(table['drift_mm']):.2f} mm; "
                     f"the guard would leave out {np.mean(table.status == Status.MOVED):.0%}",
                     flush=True,
                 )

@@ -53,6 +53,8 @@ def test_a_slide_is_recovered_with_its_direction(slide_mm):
         {"sideways_mm": 2 * SLIP},
         {"out_of_plane_mm": 1.2 * TIME},
         {"axial_mm": 0.5 * TIME, "noise": 0.4},
+        {"axial_mm": 40 * TIME},
+        {"out_of_plane_mm": 2.0 * (abs(TIME - 0.3) < 0.02)},
     ],
 )
 def test_tissue_that_drifts_away_is_caught(movement):
@@ -72,6 +74,11 @@ def test_tissue_that_drifts_away_is_caught(movement):
 )
 def test_noise_and_pulsation_pass(movement):
     assert not moved(speckle_recording(**movement)).any()
+
+
+def test_new_tissue_in_every_frame_is_not_taken_for_stillness():
+    rf = np.concatenate([moving_speckle(seed=seed, frames=1) for seed in range(32)])
+    assert moved(Recording.from_array(rf, **SETTINGS)).all()
 
 
 def test_only_the_side_that_drifts_is_caught_whichever_region_is_asked_for():
