@@ -57,10 +57,12 @@ def main() -> int:
         tasks.add_parser(name).add_argument("slicer", help="the path of Slicer's executable")
     tasks.choices["slicer-live"].add_argument("--seconds", help="for each region")
     tasks.choices["slicer-live"].add_argument("--port", help="of Testing/Benchmarks/live_sender.py")
+    tasks.choices["slicer-live"].add_argument("--connector", action="store_true", help="receive with SlicerOpenIGTLink")
     arguments, passed_on = parser.parse_known_args()
     try:
         if arguments.task in SLICER_SCRIPTS:
-            stated = [f"--{key}={value}" for key in ("seconds", "port") if (value := vars(arguments).get(key))]
+            stated = ["--connector"] * vars(arguments).get("connector", False)
+            stated += [f"--{key}={value}" for key in ("seconds", "port") if (value := vars(arguments).get(key))]
             run_in_slicer(SLICER_SCRIPTS[arguments.task], arguments.slicer, passed_on, stated)
         else:
             requirement, commands = TASKS[arguments.task]

@@ -10,8 +10,7 @@ import slicer
 
 from RFTimeSeriesLib import application
 from RFTimeSeriesLib.scene import sequences
-from RFTimeSeriesLib.scene.live_sources import SIMULATED, TIMESTAMP
-from RFTimeSeriesLib.scene.nodes import Node, fill_volume
+from RFTimeSeriesLib.scene.live_receiver import send
 from RFTimeSeriesLib.scene.settings import LIKELIHOOD
 from RFTimeSeriesLib.self_tests import LINES, loaded_case, settle
 from RFTimeSeriesLogic import Pose
@@ -30,7 +29,7 @@ def live_workflow(test: TestCase) -> None:
         scan = simulate_case("breast", True, 5, typical=True, lines=LINES, frames=200, lesion_centre=(6, 14)).capture
         stated, frames = scan.acquisition.stated(), scan.samples[:, :, :]
         stream = workspace.settings.stream = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", "Stream")
-        send(stream, frames[0], 0)
+        send(stream, frames[0], 0, simulated=True)
         _click("startLive")
         test.assertIn("Fill it in under Recording", panel.live.trouble.text)
         sequences.restate(workspace.settings.sequence, stated)
@@ -39,7 +38,7 @@ def live_workflow(test: TestCase) -> None:
 
         def send_next() -> None:
             number = next(numbers)
-            send(stream, there_and_back(frames, number), number / stated["frame_rate_hz"])
+            send(stream, there_and_back(frames, number), number / stated["frame_rate_hz"], simulated=True)
 
         _until(test, lambda: panel.live.banner.text.startswith("Hold still"), send_next)
         _until(test, lambda: live.shown.result, send_next)
@@ -63,14 +62,6 @@ def live_workflow(test: TestCase) -> None:
         settle()
         test.assertEqual(slicer.util.getNodesByClass("vtkMRMLVolumeNode"), [])
         test.assertNotIn("rfts-live", [thread.name for thread in threading.enumerate()])
-
-
-def send(stream: Node, frame: np.ndarray, time_s: float, simulated: bool = True) -> None:
-    """As the connector does on an IMAGE message: the image, then its metadata, and only then the events."""
-    with slicer.util.NodeModify(stream):
-        fill_volume(stream, frame[None], np.eye(4))
-        stream.SetAttribute(TIMESTAMP, repr(time_s))
-        stream.SetAttribute(SIMULATED, "true" if simulated else None)
 
 
 def there_and_back(frames: np.ndarray, number: int) -> np.ndarray:

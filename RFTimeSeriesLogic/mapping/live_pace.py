@@ -4,9 +4,9 @@ import math
 
 from RFTimeSeriesLogic.mapping.live import LiveMap, LiveState, LiveView
 
-_PICTURES_HZ = 20
-# A new map is drawn at once, and brings its B-mode along. Drawing takes time from mapping, so others come less often.
-_PICTURES_BETWEEN_MAPS_HZ = 10
+_SHORTEST_WAIT_S, _LONGEST_WAIT_S = 1 / 25, 1 / 3
+# Drawing holds up mapping. A new map brings its B-mode along; a B-mode alone may take this share of the time.
+_SHARE_BETWEEN_MAPS, _SHARE_WITHOUT_MAP = 1 / 8, 1 / 3
 _RESTARTS_THAT_ARE_NO_CHANCE = 3
 _PATIENCE_WINDOWS = 3
 
@@ -21,13 +21,16 @@ class Pace:
         self._live = live
         self._drawn: LiveView | None = None
         self._drawn_s, self._received, self._run, self._restarts = -math.inf, 0, 0, 0
+        self._asked_s, self._busy_s = math.inf, 0.0
 
     @property
     def is_sparing(self) -> bool:
         return self._restarts >= _RESTARTS_THAT_ARE_NO_CHANCE
 
     def is_due(self, view: LiveView, now_s: float) -> bool:
-        """Whether to draw this view now. If so, it counts as drawn."""
+        """Whether to draw this view now. If so, it counts as drawn. Ask whenever idle."""
+        # The longest time without being asked is about what the last picture took.
+        self._asked_s, self._busy_s = now_s, max(self._busy_s, now_s - self._asked_s)
         buffer, waited_s = self._live.buffer, now_s - self._drawn_s
         restarted = buffer.run_number != self._run
         if view.state == LiveState.NO_FRAMES:
@@ -35,13 +38,14 @@ class Pace:
         elif self.is_sparing and restarted and view.state == LiveState.FILLING:
             due = waited_s >= _PATIENCE_WINDOWS * buffer.length * (buffer.interval_s or 0)
         elif view.result is not (self._drawn and self._drawn.result):
-            due = waited_s >= 1 / _PICTURES_HZ
+            due = waited_s >= _SHORTEST_WAIT_S
         else:
-            due = waited_s >= 1 / _PICTURES_BETWEEN_MAPS_HZ
+            share = _SHARE_BETWEEN_MAPS if view.result else _SHARE_WITHOUT_MAP
+            due = waited_s >= min(max(self._busy_s / share, _SHORTEST_WAIT_S), _LONGEST_WAIT_S)
         # A loss shows only in the timestamps of the next two frames.
         if self.is_sparing and view.state != LiveState.NO_FRAMES and buffer.received < self._received + 2:
             due = False
         if due:
-            self._restarts = self._restarts + 1 if restarted else 0
+            self._restarts, self._busy_s = self._restarts + 1 if restarted else 0, 0.0
             self._drawn, self._drawn_s, self._received, self._run = view, now_s, buffer.received, buffer.run_number
         return due

@@ -1,6 +1,7 @@
 """Live mode in the desktop application. Run `python3 run.py slicer-live PATH_TO_SLICER [--seconds S] [--port P]`.
 
-With `--port`, SlicerOpenIGTLink receives from `live_sender.py`. Without, a timer updates the volume and loses no frame.
+With `--port`, the panel receives from `live_sender.py`, or SlicerOpenIGTLink does where it is installed and
+`--connector` is added. Without, a timer updates the volume.
 """
 
 import argparse
@@ -13,8 +14,8 @@ import qt
 import slicer
 
 from RFTimeSeriesLib import application
-from RFTimeSeriesLib.live_self_test import send
 from RFTimeSeriesLib.scene import marks, sequences
+from RFTimeSeriesLib.scene.live_receiver import send
 from RFTimeSeriesLib.scene.models import add_model
 from RFTimeSeriesLogic import save_model
 from Testing.Benchmarks.live import RATE_HZ, REGIONS, in_words, scan, trained_model
@@ -45,12 +46,18 @@ def fed_by_timer(frame):
         nonlocal sent
         due = int((time.perf_counter() - start_s) * RATE_HZ)
         for number in range(sent, due):
-            send(stream, frame(number), number / RATE_HZ)
+            send(stream, frame(number), number / RATE_HZ, simulated=True)
         sent = due
 
     timer.connect("timeout()", catch_up)
     timer.start(5)
     return timer.stop
+
+
+def fed_by_panel(port):
+    widget("liveServer").text = f"127.0.0.1:{port}"
+    widget("connectLive").click()
+    return widget("connectLive").click
 
 
 def fed_by_connector(port):
@@ -90,6 +97,7 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--seconds", type=float, default=10)
     parser.add_argument("--port", type=int)
+    parser.add_argument("--connector", action="store_true")
     options = parser.parse_known_args()[0]
     slicer.util.mainWindow().resize(1400, 900)
     slicer.util.selectModule("RFTimeSeries")
@@ -98,7 +106,8 @@ def main():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         save_model(trained_model(), path := Path(folder, "model.rfmodel"))
         workspace.use_model(add_model(slicer.mrmlScene, path))
-    stop = fed_by_connector(options.port) if options.port else fed_by_timer(frame)
+    receive = fed_by_connector if options.connector else fed_by_panel
+    stop = receive(options.port) if options.port else fed_by_timer(frame)
     wait(20, until=lambda: (node := slicer.mrmlScene.GetFirstNodeByName("RF")) and node.GetImageData())
     workspace.settings.stream = slicer.mrmlScene.GetFirstNodeByName("RF")
     widget("startLive").click()

@@ -14,9 +14,10 @@ from Testing.Benchmarks.live import RATE_HZ, scan
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", type=int, default=0, help="by default a free one")
-    frame, _ = scan()
+    parser.add_argument("--slower", type=float, default=1, help="send this many times slower, with the same stamps")
+    options, (frame, _) = parser.parse_args(), scan()
     # pyigtl's own server sends between its polls for input, so not evenly.
-    with socket.create_server(("127.0.0.1", parser.parse_args().port)) as server:
+    with socket.create_server(("127.0.0.1", options.port)) as server:
         print("Port", server.getsockname()[1], flush=True)
         client, _ = server.accept()
         start_s = time.time()
@@ -26,7 +27,7 @@ def main():
                 message = pyigtl.ImageMessage(frame(number)[None], timestamp=stamp_s, device_name="RF")
                 message.header_version, message.metadata = 2, {"Timestamp": repr(stamp_s), "Simulated": "true"}
                 packed = message.pack()
-                time.sleep(max(stamp_s - time.time(), 0))
+                time.sleep(max(start_s + options.slower * number / RATE_HZ - time.time(), 0))
                 client.sendall(packed)
 
 

@@ -9,14 +9,16 @@ from RFTimeSeriesLib.panels.banner import Banner
 from RFTimeSeriesLib.panels.section import Section, label, row, say
 from RFTimeSeriesLib.scene import live_control
 from RFTimeSeriesLib.scene.live import LiveSession
+from RFTimeSeriesLib.scene.live_receiver import Receiver
 from RFTimeSeriesLib.scene.nodes import Node
 from RFTimeSeriesLib.scene.workspace import Workspace
+from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.mapping.live import LiveState
 
 # A Python thread runs only while this one sleeps. It is short, since frames wait meanwhile.
-_SLEEP_S = 0.002
+_SLEEP_S, _POLL_MS = 0.003, 5
 _WORDS_EVERY_S = 0.5
-_SPARING = "Drawing makes the connector lose frames, so there is one picture for each window."
+_SPARING = "Frames keep being lost, so there is one picture for each window. Connect above, not in OpenIGTLinkIF."
 
 
 class LiveSection(Section):
@@ -28,6 +30,14 @@ class LiveSection(Section):
         self._start = self.button("Start", "startLive", self._toggle)
         self._keep = self.button("Keep window", "keepWindow", self._keep_window, "As a recording, for the cohort")
         self._status, self.banner = label("liveStatus"), Banner()
+        self._address = qt.QLineEdit()
+        self._address.objectName, self._address.placeholderText = "liveServer", "host:port"
+        tip = "Receive from an OpenIGTLink server, such as PLUS, without losing frames"
+        self._connect = self.button("Connect", "connectLive", self._toggle_connection, tip)
+        self._receiver: Receiver | None = None
+        self._polling = qt.QTimer()
+        self._polling.connect("timeout()", self._poll)
+        self.form.addRow("Server", row(self._address, self._connect))
         self.form.addRow("Stream", self._stream)
         for widget in (row(self._start, self._keep), self._status, self.trouble):
             self.form.addRow(widget)
@@ -43,12 +53,14 @@ class LiveSection(Section):
         super().reset()
         self.workspace.stop_live()
         self._timer.stop()
+        self._disconnect()
         self.banner.show("")
 
     def show(self) -> str:
         live = self.workspace.live
         self._stream.setCurrentNode(self.settings.stream)
         self._stream.enabled, self._keep.enabled = live is None, live is not None
+        self._connect.text, self._address.enabled = "Disconnect" if self._receiver else "Connect", not self._receiver
         self._start.text = "Stop" if live else "Start"
         if live is None:
             self._timer.stop()
@@ -61,6 +73,27 @@ class LiveSection(Section):
 
     def _choose(self, stream: Node) -> None:
         self.settings.stream = stream
+
+    def _toggle_connection(self) -> None:
+        if self._receiver is None:
+            self._receiver = Receiver(self.workspace.scene, self._address.text)
+            self._polling.start(_POLL_MS)
+        else:
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        self._polling.stop()
+        if self._receiver is not None:
+            self._receiver.close()
+            self._receiver = None
+
+    def _poll(self) -> None:
+        try:
+            if self._receiver is not None and not self.workspace.scene.IsBatchProcessing():
+                self._receiver.poll()
+        except InputError as error:
+            self._disconnect()
+            self.fail_later(str(error))
 
     def _toggle(self) -> None:
         if self.workspace.live is None:
@@ -80,8 +113,7 @@ class LiveSection(Section):
         if live.draw():
             if live.shown.state != before or time.monotonic() - self._worded_s > _WORDS_EVERY_S:
                 self._show_words(live)
-            else:
-                self.banner.show(_headline(live))
+            self.banner.show(_headline(live))
         time.sleep(_SLEEP_S)
 
     def _show_words(self, live: LiveSession) -> None:

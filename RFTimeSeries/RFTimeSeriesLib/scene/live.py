@@ -14,6 +14,7 @@ from RFTimeSeriesLib.scene.nodes import Node, fill_volume, lps_from_voxel, refil
 from RFTimeSeriesLib.scene.overlays import colour_scalars, likelihood_title, titled_legend
 from RFTimeSeriesLib.scene.settings import Settings
 from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.mapping.likelihood import LikelihoodMap
 from RFTimeSeriesLogic.mapping.live import LiveMap, LiveState, LiveView
 from RFTimeSeriesLogic.mapping.live_pace import Pace
 from RFTimeSeriesLogic.pipeline.model import Model
@@ -87,9 +88,7 @@ class LiveSession:
             if result is None or result.is_one_score:
                 self._blank()
             else:
-                image = result.likelihood_image()
-                self._title(result.in_sample)
-                fill_volume(self.likelihood, image.values[None], image.grid.lps_from_voxel(self.case.recording.pose))
+                self._show_map(result)
             self.maps_drawn += result is not None
         self.shown = view
         return True
@@ -98,6 +97,14 @@ class LiveSession:
         """The frames of the map on show, or else the latest full window."""
         capture = (self.shown.result.recording if self.shown.result else self.mapper.window()).capture
         return replace(capture, source=self.source.node.GetName())
+
+    def _show_map(self, result: LikelihoodMap) -> None:
+        image, before = result.likelihood_image(), self.shown.result
+        if before is not None and before.cells is result.cells and before.in_sample == result.in_sample:
+            refill_volume(self.likelihood, image.values)
+        else:
+            self._title(result.in_sample)
+            fill_volume(self.likelihood, image.values[None], image.grid.lps_from_voxel(self.case.recording.pose))
 
     def _title(self, in_sample: bool) -> None:
         simulated = self.case.recording.capture.simulated or self.model.training.simulated

@@ -22,8 +22,8 @@ _NO_TIMESTAMPS = (
     "its frames carry no timestamps that advance, so lost frames and the frame rate cannot be told. "
     "Send each frame's time in seconds as the metadata Timestamp, with header version 2, as PLUS does."
 )
-# A script may set the image first, and its time afterwards.
-_UNSTAMPED_IMAGES_ALLOWED = 1
+# A script may set the image first, in a few steps, and its time afterwards.
+_UNSTAMPED_CHANGES_ALLOWED = 8
 
 Push = Callable[[np.ndarray, float], None]
 
@@ -59,7 +59,7 @@ class VolumeSource:
         # The frame that is there may be of any age.
         self._stamp, self._image_time, self._unstamped = volume.GetAttribute(TIMESTAMP), 0, 0
         # The connector holds this event back until the image and its metadata are both in place.
-        self._watch = Watch([vtk.vtkCommand.ModifiedEvent, volume.ImageDataModifiedEvent], self._arrived)
+        self._watch = Watch([vtk.vtkCommand.ModifiedEvent], self._arrived)
         self._watch.only([volume])
 
     def close(self) -> None:
@@ -83,7 +83,7 @@ class VolumeSource:
                 raise InputError("its frames have changed in size or kind. Start again, and state the new acquisition.")
             self._stamp, self._unstamped = stamp, 0
             self._push(frame, _time_of(volume))
-        elif self._unstamped > _UNSTAMPED_IMAGES_ALLOWED + 1:
+        elif self._unstamped > _UNSTAMPED_CHANGES_ALLOWED:
             raise InputError(_NO_TIMESTAMPS)
 
 
@@ -134,7 +134,7 @@ def _frame_of(volume: Node) -> np.ndarray:
     """A `(line, sample)` view: PLUS sends RF in the orientation FM, with a row for each line."""
     image = volume.GetImageData()
     if image is None or not image.GetNumberOfPoints():
-        raise InputError("it holds no image. Connect to the sender in the OpenIGTLinkIF module first.")
+        raise InputError("it holds no image. Connect to the server first.")
     if image.GetDimensions()[2] != 1 or image.GetNumberOfScalarComponents() != 1:
         raise InputError("it is not one slice of single numbers, so it is no frame of RF. Choose the RF stream.")
     return voxels(image)[0]

@@ -50,6 +50,7 @@ def refill_volume(volume: Node, values: np.ndarray) -> None:
     voxels(volume.GetImageData())[...] = values
     volume.GetImageData().GetPointData().GetScalars().Modified()
     volume.GetImageData().Modified()
+    volume.Modified()
 
 
 def warp_between(node: Node, other: Node) -> Warp:
