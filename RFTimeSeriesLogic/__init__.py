@@ -18,6 +18,7 @@ _HOMES = {
     "Status": "core.status",
     "assess_quality": "quality.assessment",
     "build_cohort": "studies.intake.building",
+    "dask_cluster": "studies.cluster",
     "evaluate": "studies.evaluation",
     "extract_features": "pipeline.extraction",
     "load_model": "pipeline.model_file",

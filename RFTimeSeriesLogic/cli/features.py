@@ -22,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_reference(parser)
     parser.add_argument("--cell-mm", type=float, metavar="MM", help="the side of a cell (default: 1)")
     parser.add_argument("--recipe", metavar="NAME_OR_FILE", help="for a cohort: take its frames, sets and cell size")
+    options.add_scheduler(parser)
     options.add_region(parser)
     options.add_frames(parser, "all")
     options.add_recording(parser)
@@ -32,6 +33,8 @@ def run(arguments: Namespace) -> None:
 
     if arguments.variable is None and arguments.shape is None and is_cohort(arguments.recording):
         _run_on_cohort(arguments)
+    elif arguments.scheduler:
+        raise InputError("--scheduler is for a cohort. One recording is computed here; leave it out.")
     elif arguments.recipe:
         raise InputError("--recipe is for a cohort. For one recording, use --set, --cell-mm and --frames.")
     else:

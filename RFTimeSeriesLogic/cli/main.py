@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import NoReturn
 
 from RFTimeSeriesLogic import __version__
@@ -61,7 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
     parsed = parser.parse_args(arguments)
     try:
-        COMMANDS[parsed.command].run(parsed)
+        with _workers(getattr(parsed, "scheduler", None)):
+            COMMANDS[parsed.command].run(parsed)
     except InputError as error:
         return _fail(parsed.command, str(error))
     except OSError as error:
@@ -70,6 +72,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"rfts {parsed.command}: cancelled.", file=sys.stderr)
         return INTERRUPTED
     return 0
+
+
+def _workers(scheduler: str | None) -> AbstractContextManager[None]:
+    if scheduler is None:
+        return nullcontext()
+    from RFTimeSeriesLogic.studies.cluster import dask_cluster
+
+    return dask_cluster(scheduler)
 
 
 def _fail(command: str, message: str) -> int:

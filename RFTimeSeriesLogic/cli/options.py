@@ -67,6 +67,11 @@ def reference_of(arguments: Namespace) -> "Recording | None":
     return arguments.reference and read_recording(arguments.reference, arguments.acquisition, **settings)
 
 
+def add_scheduler(parser: ArgumentParser) -> None:
+    meaning = "run a cohort's features and folds on this Dask cluster, whose workers see the same files"
+    parser.add_argument("--scheduler", metavar="ADDRESS", help=meaning)
+
+
 def add_frames(parser: ArgumentParser, default: str) -> None:
     meaning = f"frames counted from 0, without STOP itself, such as 0:128 (default: {default})"
     parser.add_argument("--frames", type=_frames, metavar="START:STOP", help=meaning)

@@ -20,6 +20,7 @@ def add_cohort(parser: ArgumentParser, recipe: str = "default") -> None:
     meaning = "of two tissue names, the one whose likelihood is mapped (default: the later in the alphabet)"
     parser.add_argument("--positive", metavar="LABEL", help=meaning)
     options.add_frames(parser, "the first, as many as the recipe says")
+    options.add_scheduler(parser)
     options.add_acquisition(parser)
 
 

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -12,7 +13,7 @@ from RFTimeSeriesLogic.core.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WORKER = "rfts-worker"
+_state = threading.local()
 
 
 def thread_count() -> int:
@@ -33,7 +34,7 @@ def each_in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> It
 
     Within a worker the cores are already taken, so a nested call runs in place.
     """
-    if threading.current_thread().name.startswith(_WORKER):
+    if getattr(_state, "is_worker", False):
         yield from map(work, items)
         return
     threads = min(thread_count(), len(items))
@@ -41,8 +42,19 @@ def each_in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> It
         if threads <= 1:
             yield from map(work, items)
         else:
-            with ThreadPoolExecutor(threads, _WORKER) as pool:
+            with ThreadPoolExecutor(threads, "rfts-worker", setattr, (_state, "is_worker", True)) as pool:
                 yield from pool.map(work, items)
+
+
+@contextmanager
+def as_a_worker() -> Iterator[None]:
+    """For a thread of someone else's pool. BLAS stays at one thread afterwards, since the other threads rely on it."""
+    _thread_pools().limit(limits=1, user_api="blas")
+    _state.is_worker = True
+    try:
+        yield
+    finally:
+        _state.is_worker = False
 
 
 @cache

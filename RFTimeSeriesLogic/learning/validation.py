@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from RFTimeSeriesLogic.core.progress import Progress, silent
-from RFTimeSeriesLogic.core.threads import each_in_threads
+from RFTimeSeriesLogic.core.workers import each_on_workers
 from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
 from RFTimeSeriesLogic.learning.fitting import Learner, fit_calibrated
@@ -53,7 +53,7 @@ def fit_splits(
 
     Rows whose values are not finite are left out of training.
     """
-    fitted = each_in_threads(lambda split: fit_predictor(examples.rows(split.train).finite(), learner), splits)
+    fitted = each_on_workers(lambda split: fit_predictor(examples.rows(split.train).finite(), learner), splits)
     return list(progress(fitted, len(splits), "Validating"))
 
 

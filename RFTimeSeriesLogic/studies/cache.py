@@ -58,6 +58,10 @@ class Cache:
         self._file_hashes: dict[Stamp, str] = {}
         self._hashing: dict[Stamp, threading.Lock] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker gets the folder alone."""
+        return vars(self) | {"_file_hashes": {}, "_hashing": {}}
+
     def plain(self, key: str, compute: Callable[[], Any]) -> Any:
         """For what JSON can hold."""
         return json.loads(self._entry(key, lambda: json.dumps(compute()).encode()))

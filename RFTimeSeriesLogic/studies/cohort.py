@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS, READING_KEYS
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Region
+from RFTimeSeriesLogic.core.workers import has_workers
 from RFTimeSeriesLogic.formats.reading import naming
 from RFTimeSeriesLogic.formats.recordings import read_recording
 from RFTimeSeriesLogic.formats.tables import read_rows
@@ -71,6 +72,12 @@ class Cohort:
     def folder(self) -> Path:
         """Where the rows' paths start."""
         return self.path if self.path.is_dir() else self.path.parent
+
+    def for_workers(self) -> "Cohort":
+        """With absolute paths where there are workers, which have another working folder."""
+        if not has_workers():
+            return self
+        return replace(self, path=self.path.absolute(), acquisition=self.acquisition and self.acquisition.absolute())
 
     def files(self) -> list[Path]:
         """The table and every file that it names."""

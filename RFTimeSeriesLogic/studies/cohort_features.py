@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +19,8 @@ from RFTimeSeriesLogic.quality.digest import QualityDigest
 from RFTimeSeriesLogic.quality.drift import CellMotion
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
 from RFTimeSeriesLogic.studies.modality import RF, Modality
-from RFTimeSeriesLogic.studies.survey import Problems, SurveyedRow, survey_cohort
+from RFTimeSeriesLogic.studies.problems import Problems
+from RFTimeSeriesLogic.studies.survey import SurveyedRow, survey_cohort
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,76 +73,77 @@ def cohort_features(
 
     With a `model`, the rows are to test it: each must be one that it admits and was not trained on.
     """
+    cohort = cohort.for_workers()
     if recipe.features.reads_mri:
         from RFTimeSeriesLogic.studies.mri_cohort import mri_cohort_features
 
         return mri_cohort_features(cohort, recipe, progress, model)
-    survey = survey_cohort(cohort, recipe, frames, progress, model)
-    problems, tables, motions, qualities = Problems(cohort), {}, {}, {}
-    for source, sharing in groupby(progress(survey.rows, len(survey.rows), "Features"), lambda each: each.source):
-        for each in sharing:
-            with problems.of(each.row):
-                tables[each], motions[each] = _row_features(each, recipe, recipe.features.options | survey.options)
-                if (motion := motions[each]) is not None:
-                    qualities[each] = source.quality(each.recording, each.cells, motion)
-            if len(tables) == 1:
-                # A misspelt column is refused now, and not after the last recording.
-                recipe.features.chosen_from(next(iter(tables.values())).columns)
-        source.close()
-    for each, problem in _odd_columns(tables):
-        problems.add(each.row, problem)
-    problems.require_none()
+    survey, problems = survey_cohort(cohort, recipe, frames, progress, model), Problems()
+    groups = [list(sharing) for _, sharing in groupby(survey.rows, lambda each: each.source)]
+    of_recording = partial(_of_recording, recipe, recipe.features.options | survey.options)
+    found: list[_Found] = []
+    for own in progress(problems.gathered(of_recording, groups), len(groups), "Features"):
+        if own and not found:
+            # A misspelt column is refused now, and not after the last recording.
+            recipe.features.chosen_from(own[0].table.columns)
+        found += own
+    for row, problem in _odd_columns(found):
+        problems.add(row, problem)
+    problems.require_none(cohort)
 
-    rows = sorted(survey.rows, key=lambda each: place_of(each.row))
+    found.sort(key=lambda each: place_of(each.record.row))
     return CohortFeatures(
-        FeatureTable.stacked(
-            [with_origin(tables[each], each.row, each.label, index) for index, each in enumerate(rows)]
-        ),
-        tuple(
-            RegionRecord(
-                each.row,
-                each.label,
-                _settings(each),
-                each.source.content_hash,
-                frames=each.recording.frames,
-                motion=motions[each],
-                quality=qualities.get(each),
-            )
-            for each in rows
-        ),
+        FeatureTable.stacked([with_origin(table, record, index) for index, (record, table) in enumerate(found)]),
+        tuple(each.record for each in found),
         survey.frames,
         survey.conditions,
-        tuple(sorted({landmarks(each.source.marks) for each in rows})),
-        any(each.recording.capture.simulated for each in rows),
+        tuple(sorted({landmarks(each.source.marks) for each in survey.rows})),
+        any(each.recording.capture.simulated for each in survey.rows),
         survey.options,
     )
 
 
-def _row_features(
-    each: SurveyedRow, recipe: Recipe, options: dict[str, float]
-) -> tuple[FeatureTable, CellMotion | None]:
+class _Found(NamedTuple):
+    record: RegionRecord
+    table: FeatureTable
+
+
+def _of_recording(
+    recipe: Recipe, options: dict[str, float], rows: list[SurveyedRow], problems: Problems
+) -> list[_Found]:
+    found = []
+    for each in rows:
+        with problems.of(each.row):
+            found.append(_of_row(each, recipe, options))
+    rows[0].source.close()
+    return found
+
+
+def _of_row(each: SurveyedRow, recipe: Recipe, options: dict[str, float]) -> _Found:
     source, recording, cells = each.source, each.recording, each.cells
     sets = dict.fromkeys(recipe.features.sets)
     tables = [source.features(recording, cells, name, options, each.reference, recipe.motion) for name in sets]
     if each.reference is not None:
         each.reference.close()
-    motion = source.motion(recording, cells, recipe.motion) if recipe.is_time_series else None
-    table, keys = side_by_side(tables, cells, motion.moved if motion else False), {}
-    keys["gain_db"] = source.echo_level_db(recording, cells)
-    if motion is not None:
+    record = RegionRecord(each.row, each.label, _settings(each), source.content_hash, frames=recording.frames)
+    keys = {"gain_db": source.echo_level_db(recording, cells)}
+    if recipe.is_time_series:
+        motion = source.motion(recording, cells, recipe.motion)
+        record = replace(record, motion=motion, quality=source.quality(recording, cells, motion))
         keys |= {"drift_mm": motion.drift_mm, "pulsation_mm": motion.pulsation_mm}
+    table = side_by_side(tables, cells, record.motion.moved if record.motion else False)
     if table.unit != "cell":
         keys = {name: np.median(values)[None] for name, values in keys.items()}
-    return replace(table, keys=table.keys | keys), motion
+    return _Found(record, replace(table, keys=table.keys | keys))
 
 
-def _odd_columns(tables: dict[SurveyedRow, FeatureTable]) -> Iterator[tuple[SurveyedRow, str]]:
+def _odd_columns(found: list[_Found]) -> Iterator[tuple[Row, str]]:
     """A band at the Nyquist limit can be within one recording's reach and beyond another's."""
-    for usual, _ in Counter(table.columns for table in tables.values()).most_common(1):
-        for each, table in tables.items():
+    for usual, _ in Counter(table.columns for _, table in found).most_common(1):
+        for record, table in found:
             if odd := sorted(set(table.columns) ^ set(usual)):
                 yield (
-                    each,
+                    record.row,
                     f"its columns differ from the other rows' in {odd[0]}. Use recordings with the same settings.",
                 )
 
@@ -148,7 +152,8 @@ def place_of(row: Row) -> tuple[object, ...]:
     return (row.patient, row.columns.get("recording", ""), row.columns["region"], sorted(row.columns.items()))
 
 
-def with_origin(table: FeatureTable, row: Row, label: str, index: int) -> FeatureTable:
+def with_origin(table: FeatureTable, record: RegionRecord, index: int) -> FeatureTable:
+    row, label = record.row, record.label
     origin = {"patient": row.patient, "recording": row.columns.get("recording", ""), "region": index, "label": label}
     return replace(table, keys={name: np.full(len(table), value) for name, value in origin.items()} | table.keys)
 

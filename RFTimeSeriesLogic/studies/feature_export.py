@@ -13,7 +13,8 @@ from RFTimeSeriesLogic.formats.tables import write_columns
 from RFTimeSeriesLogic.studies.cohort import Cohort
 from RFTimeSeriesLogic.studies.cohort_columns import REQUIRED_COLUMNS
 from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures
-from RFTimeSeriesLogic.studies.survey import Problems, cohort_recordings
+from RFTimeSeriesLogic.studies.problems import Problems
+from RFTimeSeriesLogic.studies.survey import cohort_recordings
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 _MOST_KINDS_SHOWN = 5
@@ -50,7 +51,7 @@ def describe_recordings(cohort: Cohort) -> str:
     """A line for each size of recording: only the user can tell whether frames and lines were told apart."""
     if not any(row.columns.get("recording") for row in cohort.rows):
         return "The cohort has MRI and no RF recordings."
-    recordings = cohort_recordings(cohort, Problems(cohort), silent)
+    recordings = cohort_recordings(cohort.for_workers(), Problems(), silent)
     kinds = Counter(describe_in_a_line(source.whole.capture) for source, _ in recordings).most_common()
     lines = [f"Read {count} recording{'s' * (count > 1)}: {kind}" for kind, count in kinds[:_MOST_KINDS_SHOWN]]
     if others := sum(count for _, count in kinds[_MOST_KINDS_SHOWN:]):

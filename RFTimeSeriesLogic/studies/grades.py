@@ -15,8 +15,8 @@ from RFTimeSeriesLogic.studies.cohort import Cohort, Row
 from RFTimeSeriesLogic.studies.intake.gleason import GROUPS, read_finding
 from RFTimeSeriesLogic.studies.labels import BENIGN, canonical_label, require_known_label
 from RFTimeSeriesLogic.studies.mri_cohort import SCAN_COLUMNS, gland_of, rows_by_scan, shape_of
+from RFTimeSeriesLogic.studies.problems import Problems
 from RFTimeSeriesLogic.studies.protocol import splits_of
-from RFTimeSeriesLogic.studies.survey import Problems
 from RFTimeSeriesLogic.studies.trial import Trial
 
 _FEWEST_PATIENTS = 3
@@ -71,7 +71,7 @@ def _narrowed(cohort: Cohort, rows: list[Row], why: str) -> Cohort:
 
 
 def _graded(cohort: Cohort, recipe: Recipe) -> list[Row]:
-    problems, rows, wanted = Problems(cohort), [], set(recipe.lesions.grade_groups)
+    problems, rows, wanted = Problems(), [], set(recipe.lesions.grade_groups)
     for row in cohort.rows:
         with problems.of(row):
             require_known_label(row.label, any_names=False)
@@ -80,7 +80,7 @@ def _graded(cohort: Cohort, recipe: Recipe) -> list[Row]:
             if (groups := _groups(row)) & wanted and groups - wanted:
                 raise InputError(f"its gleason, {row.columns['gleason']}, may lie in either class. Give both patterns.")
             rows.append(replace(row, columns=row.columns | {"label": recipe.lesions.classes[groups <= wanted]}))
-    problems.require_none()
+    problems.require_none(cohort)
     return rows
 
 
@@ -92,7 +92,7 @@ def _groups(row: Row) -> set[int]:
 
 def _in_zone(cohort: Cohort, zone: str) -> list[Row]:
     cohort.require_columns((*SCAN_COLUMNS, "zone"), f"The recipe takes the {zone} zone of an MRI")
-    problems, kept = Problems(cohort), []
+    problems, kept = Problems(), []
     for rows in rows_by_scan(cohort.rows):
         with problems.of(*rows):
             gland = gland_of(cohort, rows[0])
@@ -100,5 +100,5 @@ def _in_zone(cohort: Cohort, zone: str) -> list[Row]:
                 with problems.of(row):
                     if not row.is_rest_of_gland and gland.zone_of(gland.region(shape_of(cohort, row))) == zone:
                         kept.append(row)
-    problems.require_none()
+    problems.require_none(cohort)
     return kept

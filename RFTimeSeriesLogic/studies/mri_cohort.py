@@ -23,7 +23,7 @@ from RFTimeSeriesLogic.studies.cohort import Cohort, Row
 from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures, RegionRecord, place_of, with_origin
 from RFTimeSeriesLogic.studies.labels import BENIGN, canonical_label, require_known_label
 from RFTimeSeriesLogic.studies.modality import MRI
-from RFTimeSeriesLogic.studies.survey import Problems
+from RFTimeSeriesLogic.studies.problems import Problems
 
 SCAN_COLUMNS = (*CONTRASTS, "gland")
 _MOST_VOXELS_OF_THE_REST = 3000
@@ -89,15 +89,19 @@ def shape_of(cohort: Cohort, row: Row) -> Shape:
 
 def mri_cohort_features(cohort: Cohort, recipe: Recipe, progress: Progress, model: Model | None) -> CohortFeatures:
     cohort.require_columns(SCAN_COLUMNS, f"The recipe {recipe.name} reads MRI")
-    problems, groups, found = Problems(cohort), rows_by_scan(cohort.rows), []
-    for rows in progress(groups, len(groups), "Features"):
-        with problems.of(*rows):
-            found += _of_scan(cohort, rows, recipe, model, problems)
+    problems, groups = Problems(), rows_by_scan(cohort.rows)
+
+    def of_scan(rows: list[Row], own: Problems) -> list[_Found]:
+        with own.of(*rows):
+            return _of_scan(cohort, rows, recipe, model, own)
+        return []
+
+    found = [each for own in progress(problems.gathered(of_scan, groups), len(groups), "Features") for each in own]
     for row, problem in _repeats(found):
         problems.add(row, problem)
-    problems.require_none()
+    problems.require_none(cohort)
     found.sort(key=lambda each: place_of(each.record.row))
-    tables = [with_origin(each.table, each.record.row, each.record.label, at) for at, each in enumerate(found)]
+    tables = [with_origin(each.table, each.record, at) for at, each in enumerate(found)]
     return CohortFeatures(
         FeatureTable.stacked(tables),
         tuple(each.record for each in found),

@@ -9,7 +9,7 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress, silent
-from RFTimeSeriesLogic.core.threads import each_in_threads
+from RFTimeSeriesLogic.core.workers import each_on_workers
 from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
 from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.hmm import fit_hmms
@@ -139,7 +139,7 @@ class Experiment:
     def outcomes(self, repeats: int, progress: Progress = silent) -> dict[Block, Outcome]:
         blocks = blocks_of(self.examples.values.shape[1])
         runs = [(UNSHUFFLED, 0), *((block, repeat) for block in blocks for repeat in range(repeats))]
-        results = each_in_threads(lambda run: self.measure(self.shuffled(*run)), runs)
+        results = each_on_workers(lambda run: self.measure(self.shuffled(*run)), runs)
         found: dict[Block, list[tuple[np.ndarray, np.ndarray]]] = {}
         for result, (block, _) in zip(progress(results, len(runs), "Shuffling"), runs, strict=True):
             found.setdefault(block, []).append(result)

@@ -1,8 +1,8 @@
 """Checking every row of a cohort, and settling its frames and cells, before any feature is computed."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from statistics import median
 
@@ -20,6 +20,7 @@ from RFTimeSeriesLogic.studies.cache import Cache
 from RFTimeSeriesLogic.studies.cached_recording import CachedRecording, cells_key, rows_by_recording
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
 from RFTimeSeriesLogic.studies.labels import canonical_label, require_known_label
+from RFTimeSeriesLogic.studies.problems import Problems
 from RFTimeSeriesLogic.studies.repeats import Listing, repeated_rows
 
 # With `at_most`, one cut-off file must not quietly shorten every series of the cohort.
@@ -52,48 +53,22 @@ class Survey:
     options: dict[str, float] = field(default_factory=dict)
 
 
-class Problems:
-    """What is wrong with which rows, gathered so that the table is mended in one sitting."""
-
-    def __init__(self, cohort: Cohort) -> None:
-        self._cohort = cohort
-        # Text and not the errors, whose tracebacks would keep the recordings in memory.
-        self._found: list[tuple[Row, str]] = []
-        self.of_cohort: list[str] = []
-
-    def add(self, row: Row, text: str) -> None:
-        self._found.append((row, text))
-
-    @contextmanager
-    def of(self, *rows: Row) -> Iterator[None]:
-        try:
-            yield
-        except (InputError, OSError) as error:
-            self._found += [(row, str(error)) for row in rows]
-
-    def require_none(self) -> None:
-        try:
-            self._cohort.require_no_problems(sorted(self._found, key=lambda each: each[0].number))
-        except InputError as error:
-            self.of_cohort.insert(0, str(error))
-        if self.of_cohort:
-            raise InputError("\n".join(self.of_cohort))
-
-
 def cohort_recordings(
     cohort: Cohort, problems: Problems, progress: Progress
 ) -> Iterator[tuple[CachedRecording, list[Row]]]:
-    """Each that opens, with its rows, and closed before the next. Other threads hash the files ahead."""
+    """Each that opens, with its rows, and closed before the next. Other threads or workers hash the files ahead."""
     cache, groups = Cache(cohort.folder), rows_by_recording(cohort)
+    # Each recording would otherwise carry the whole table to its worker.
+    settings = replace(cohort, rows=())
 
-    def hashed(rows: list[Row]) -> CachedRecording | None:
-        with problems.of(*rows):
-            return CachedRecording(cohort, rows[0], cache)
+    def hashed(rows: list[Row], own: Problems) -> CachedRecording | None:
+        with own.of(*rows):
+            return CachedRecording(settings, rows[0], cache)
         return None
 
     numbered = [index for index, rows in enumerate(groups) for _ in rows]
     steps = groupby(progress(numbered, len(numbered), "Checking"))
-    for (index, _), source in zip(steps, each_in_threads(hashed, groups), strict=True):
+    for (index, _), source in zip(steps, problems.gathered(hashed, groups, each_in_threads), strict=True):
         rows, whole = groups[index], None
         with problems.of(*rows):
             whole = source and source.whole
@@ -113,7 +88,7 @@ def survey_cohort(
 class _Surveyor:
     def __init__(self, cohort: Cohort, recipe: Recipe, frames: slice, model: Model | None) -> None:
         self._cohort, self._recipe, self._frames, self._model = cohort, recipe, frames, model
-        self._problems = Problems(cohort)
+        self._problems = Problems()
         self._parts: dict[int, tuple[Row, CachedRecording, Recording]] = {}
         self._cells: dict[int, Cells] = {}
         self._conditions: dict[str, Conditions] = {}
@@ -152,7 +127,7 @@ class _Surveyor:
             survey.conditions = common_conditions(self._conditions) if self._conditions else {}
         except InputError as error:
             self._problems.of_cohort.append(str(error))
-        self._problems.require_none()
+        self._problems.require_none(self._cohort)
         survey.options = {key: median(each[key] for each in self._measured) for key in self._measured[0]}
         return survey
 
@@ -205,7 +180,7 @@ class _Surveyor:
             self._model.require_calibrated()
         key = repr(sorted(opening.columns.items()))
         if key not in self._opened_references:
-            reference = CachedRecording(self._cohort, opening, Cache(self._cohort.folder))
+            reference = CachedRecording(replace(self._cohort, rows=()), opening, Cache(self._cohort.folder))
             require_computable(reference.whole, ["spectral"])
             reference.close()
             self._opened_references[key] = reference

@@ -1,0 +1,52 @@
+"""Running a study's recordings and folds on a Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+from RFTimeSeriesLogic.core.errors import InputError
+
+_PATIENCE_S = 10
+
+
+@contextmanager
+def dask_cluster(address: str) -> Iterator[None]:
+    """Within the block, studies run on the cluster, whose workers must see the cohort's files at the same paths."""
+    if find_spec("distributed") is None:
+        raise InputError('A scheduler needs Dask. In the clone, run: pip install ".[cluster]"')
+    from distributed import Client, KilledWorker
+    from joblib import parallel_config
+
+    try:
+        client = Client(address, timeout=_PATIENCE_S)
+    except (OSError, ValueError) as error:
+        raise InputError(f"The scheduler {address} cannot be reached: {error}. Check that it is running.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, _PATIENCE_S)
+        except TimeoutError:
+            raise InputError(f"The scheduler {address} has no workers. Start them, and run this again.") from None
+        _require_same_software(client.run(_software, on_error="return"))
+        try:
+            with parallel_config(backend="dask", client=client):
+                yield
+        except KilledWorker:
+            raise InputError(
+                "Several workers died on the same task. Give them more memory, or fewer threads."
+            ) from None
+
+
+def _software() -> tuple[str, str]:
+    import sklearn
+
+    from RFTimeSeriesLogic.studies.cache import code_version
+
+    return code_version(), sklearn.__version__
+
+
+def _require_same_software(by_worker: dict[str, object]) -> None:
+    if odd := [worker for worker, software in by_worker.items() if software != _software()]:
+        raise InputError(
+            f"The worker {odd[0]} has another RFTimeSeries, NumPy, SciPy or scikit-learn than this machine, so its "
+            "results could differ. Install the same versions on both."
+        )
