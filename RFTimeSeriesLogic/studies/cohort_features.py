@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from RFTimeSeriesLogic.core.frame_marks import landmarks
-from RFTimeSeriesLogic.core.progress import Progress, silent
+from RFTimeSeriesLogic.core.progress import Progress, by_group, silent
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.pipeline.extraction import side_by_side
 from RFTimeSeriesLogic.pipeline.model import Model
@@ -82,7 +82,7 @@ def cohort_features(
     groups = [list(sharing) for _, sharing in groupby(survey.rows, lambda each: each.source)]
     of_recording = partial(_of_recording, recipe, recipe.features.options | survey.options)
     found: list[_Found] = []
-    for own in progress(problems.gathered(of_recording, groups), len(groups), "Features"):
+    for _, own in zip(by_group(progress, groups, "Features"), problems.gathered(of_recording, groups), strict=True):
         if own and not found:
             # A misspelt column is refused now, and not after the last recording.
             recipe.features.chosen_from(own[0].table.columns)

@@ -8,7 +8,7 @@ from statistics import median
 
 from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.core.progress import Progress
+from RFTimeSeriesLogic.core.progress import Progress, by_group
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.threads import each_in_threads
 from RFTimeSeriesLogic.pipeline.conditions import Conditions, common_conditions, conditions_of, rate_advice
@@ -66,9 +66,8 @@ def cohort_recordings(
             return CachedRecording(settings, rows[0], cache)
         return None
 
-    numbered = [index for index, rows in enumerate(groups) for _ in rows]
-    steps = groupby(progress(numbered, len(numbered), "Checking"))
-    for (index, _), source in zip(steps, problems.gathered(hashed, groups, each_in_threads), strict=True):
+    steps = by_group(progress, groups, "Checking")
+    for index, source in zip(steps, problems.gathered(hashed, groups, each_in_threads), strict=True):
         rows, whole = groups[index], None
         with problems.of(*rows):
             whole = source and source.whole
