@@ -1,4 +1,4 @@
-"""Power spectra along depth, and their mean over a cell. `docs/features/spectral.md` gives the definitions.
+"""Power spectra along depth, and their mean over a cell. `docs/reference/spectral.md` gives the definitions.
 
 Every segment has the same length, and a cell's value is the mean of its segments' values. So neither the length of
 a run nor the number of lines moves the expected value, as they would if the power were averaged first.

@@ -1,4 +1,4 @@
-"""The `harmonic-bands` features of each cell. `docs/features/spectral.md` gives their definitions."""
+"""The `harmonic-bands` features of each cell. `docs/reference/spectral.md` gives their definitions."""
 
 from itertools import pairwise
 

@@ -1,4 +1,4 @@
-"""Nakagami, energy-attenuation and skewness maps of one frame. `docs/features/parametric.md` defines them."""
+"""Nakagami, energy-attenuation and skewness maps of one frame. `docs/reference/parametric.md` defines them."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The 1050 `radiomics` features of a region. `docs/features/textures.md` gives their definitions."""
+"""The 1050 `radiomics` features of a region. `docs/reference/textures.md` gives their definitions."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The `series` set: each cell's mean intensity in each frame. `docs/features/series.md` gives the definition."""
+"""The `series` set: each cell's mean intensity in each frame. `docs/reference/series.md` gives the definition."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The `spectral` features of each cell. `docs/features/spectral.md` gives their definitions."""
+"""The `spectral` features of each cell. `docs/reference/spectral.md` gives their definitions."""
 
 import math
 from collections.abc import Mapping

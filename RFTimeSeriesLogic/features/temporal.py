@@ -1,4 +1,4 @@
-"""The nine `temporal` features of each cell. `docs/features/temporal.md` gives their definitions."""
+"""The nine `temporal` features of each cell. `docs/reference/temporal.md` gives their definitions."""
 
 import threading
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The 14 `temporal-shape` features of each cell. `docs/features/temporal.md` gives their definitions."""
+"""The 14 `temporal-shape` features of each cell. `docs/reference/temporal.md` gives their definitions."""
 
 from dataclasses import replace
 

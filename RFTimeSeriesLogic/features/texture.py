@@ -1,4 +1,4 @@
-"""The 164 `texture` features of each cell's B-mode. `docs/features/textures.md` gives their definitions."""
+"""The 164 `texture` features of each cell's B-mode. `docs/reference/textures.md` gives their definitions."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The most that a file may claim. Each limit is well above real use, and docs/scanners.md lists them."""
+"""The most that a file may claim. Each limit is well above real use, and docs/reference/scanners.md lists them."""
 
 from dataclasses import dataclass
 

@@ -37,7 +37,7 @@ def extract_features(
             By default the whole frame.
         frames: Which frames, such as `slice(0, 128)`. By default all.
         cell_mm: The side of a cell, or its width and height.
-        options: Values that the sets take, by name; `docs/features.md` lists them.
+        options: Values that the sets take, by name; `docs/methods.md` links to them.
         reference: A glass plate or a phantom, recorded with the same settings, that calibrates `spectral`.
     """
     if frames is not None:

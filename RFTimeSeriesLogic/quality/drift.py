@@ -1,4 +1,4 @@
-"""Which cells' tissue drifted away. docs/motion.md gives the measurements behind the limits."""
+"""Which cells' tissue drifted away. docs/reference/motion.md gives the measurements behind the limits."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""How tissue moved through the image during a recording. docs/motion.md gives the method."""
+"""How tissue moved through the image during a recording. docs/reference/motion.md gives the method."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Whether frames are evenly spaced in time, as every spectrum assumes. docs/scanners.md justifies the tolerances."""
+"""Whether frames are evenly spaced, as every spectrum assumes. docs/reference/scanners.md justifies the limits."""
 
 import heapq
 from itertools import pairwise

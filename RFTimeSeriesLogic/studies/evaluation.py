@@ -30,7 +30,7 @@ RecipeLike = Recipe | str | Path
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """`metrics` is ready for JSON; `docs/studies.md` lists its keys."""
+    """`metrics` is ready for JSON; `docs/reference/reports.md` lists its keys."""
 
     cohort: Cohort
     trial: Trial
