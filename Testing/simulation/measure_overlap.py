@@ -1,4 +1,4 @@
-"""Prints how far the simulated classes overlap on the temporal features: the figures of docs/reference/simulation.md."""
+"""Prints how far the simulated classes overlap on the temporal features, for docs/reference/simulation.md."""
 
 import argparse
 import time
