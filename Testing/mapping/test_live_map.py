@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from RFTimeSeriesLogic import InputError, LiveMap, Recording, load_model, map_likelihood
 from RFTimeSeriesLogic.mapping.live import LiveState
+from RFTimeSeriesLogic.mapping.live_pace import Pace
 from RFTimeSeriesLogic.mapping.live_window import FrameBuffer
 from Testing.planted import ACQUISITION, FRAMES, PROBES, planted_samples
 
@@ -105,3 +106,14 @@ def test_a_run_never_spans_a_dropped_frame_and_survives_a_late_stamp(dropped, la
         held = [frame.item() for frame in buffer.run().frames]
         assert held == list(range(held[0], held[-1] + 1))
     assert (held[0], held[-1], buffer.lost) == (max(dropped, default=-1) + 1, 59, len(dropped))
+
+
+def test_where_each_picture_loses_frames_there_is_still_a_map_for_each_window(model):
+    scanner = Scanner(model, "needle 4 6 4 16")
+    pace, rf, number, maps = Pace(scanner.live), planted_samples(frames=300), 0, 0
+    while number < len(rf):
+        view = scanner.send([number], rf)
+        is_drawn = pace.is_due(view, scanner.now_s)
+        maps += is_drawn and view.result is not None
+        number += 4 if is_drawn and number > 3 else 1
+    assert pace.is_sparing and maps >= 3

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import qt
 
+from RFTimeSeriesLib.panels import views
 from RFTimeSeriesLib.panels.banner import Banner
 from RFTimeSeriesLib.panels.section import Section, label, row, say
 from RFTimeSeriesLib.scene import live_control
@@ -111,6 +112,7 @@ class LiveSection(Section):
             return
         before = live.shown.state
         if live.draw():
+            views.redraw_slices()
             if live.shown.state != before or time.monotonic() - self._worded_s > _WORDS_EVERY_S:
                 self._show_words(live)
             self.banner.show(_headline(live))

@@ -74,8 +74,8 @@ class MapsSection(Section):
         self._look = self.button("Look closer", "lookCloser", self._toggle_plots, "Click cells to plot their signal")
         self._look.checkable = True
         self._caption = label("cellCaption")
-        export = self.button("Export table...", "exportTable", self._export)
-        for widget in (self._table, self._cautions, row(self._look, export), self._caption):
+        self._export_button = self.button("Export table...", "exportTable", self._export)
+        for widget in (self._table, self._cautions, row(self._look, self._export_button), self._caption):
             form.addRow(widget)
         self.form.addRow(self._results)
 
@@ -92,13 +92,15 @@ class MapsSection(Section):
         if not self._options.focus:
             self._options.text = self.settings.feature_options
         self._compute.enabled = workspace.case is not None
-        self._results.visible = any(outcome.result for outcome in workspace.outcomes)
+        has_results = any(outcome.result for outcome in workspace.outcomes)
+        self._results.visible = bool(has_results or workspace.live or workspace.quality.result)
+        self._look.enabled = self._export_button.enabled = has_results
         self._shown.enabled = bool(choices)
         if choices != [self._shown.itemText(index) for index in range(self._shown.count)]:
             self._shown.clear()
             self._shown.addItems(choices)
         self._shown.currentIndex = self._shown.findText(self.settings.shown)
-        self._threshold.enabled = self.settings.shown == LIKELIHOOD
+        self._threshold.enabled = self.settings.shown == LIKELIHOOD or workspace.live is not None
         columns = tables.region_columns(workspace.outcomes)
         texts = [
             ["" if np.isnan(value) else form.format(value) for value in columns[key]]

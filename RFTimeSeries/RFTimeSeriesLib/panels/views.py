@@ -122,6 +122,16 @@ def show_overlay(workspace: Workspace) -> None:
             legend.Modified()
 
 
+def redraw_slices() -> None:
+    """After voxels have changed in place."""
+    manager = slicer.app.layoutManager()
+    for widget in map(manager.sliceWidget, manager.sliceViewNames()) if manager else ():
+        if widget.visible and (connection := widget.sliceLogic().GetImageDataConnection()):
+            # Called from here, reslicing lets Python's threads run. Within the redraw it would hold them up.
+            connection.GetProducer().Update()
+            widget.sliceView().scheduleRender()
+
+
 def show_plots(wanted: bool) -> None:
     if node := layout_node():
         node.SetViewArrangement(plot_layout.NUMBER if wanted else node.SlicerLayoutOneUpRedSliceView)

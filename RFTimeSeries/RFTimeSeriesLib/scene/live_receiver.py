@@ -49,3 +49,4 @@ def send(stream: Node, frame: np.ndarray, time_s: float, simulated: bool) -> Non
             fill_volume(stream, frame[None], np.eye(4))
         stream.SetAttribute(TIMESTAMP, repr(time_s))
         stream.SetAttribute(SIMULATED, "true" if simulated else None)
+        stream.Modified()

@@ -46,11 +46,10 @@ def fill_volume(volume: Node, values: np.ndarray, lps_from_ijk: np.ndarray) -> N
 
 
 def refill_volume(volume: Node, values: np.ndarray) -> None:
-    """In place, with as many values as it has."""
+    """In place, with as many values as it has. Slice views do not notice until they are drawn."""
     voxels(volume.GetImageData())[...] = values
     volume.GetImageData().GetPointData().GetScalars().Modified()
     volume.GetImageData().Modified()
-    volume.Modified()
 
 
 def warp_between(node: Node, other: Node) -> Warp:
