@@ -51,7 +51,9 @@ class Tile:
 
     def sum_runs(self, values: np.ndarray) -> np.ndarray:
         """(rows, runs) sums of (rows, columns) values. Columns must go on past the tile's width by at least one."""
-        return np.add.reduceat(values[:, : self.bounds.max() + 1], self.bounds, axis=1)[:, ::2]
+        # Only on a flat array does `reduceat` let go of the interpreter's lock.
+        bounds = self.bounds + values.shape[1] * np.arange(len(values))[:, None]
+        return np.add.reduceat(values.ravel(), bounds.ravel()).reshape(bounds.shape)[:, ::2]
 
 
 def plan_tiles(runs: Runs, line_length: int, width: int) -> Iterator[Tile]:
