@@ -1,4 +1,4 @@
-"""Run the demo, the tests or the static checks in a private environment, `.venv`; or a script in 3D Slicer.
+"""Run the demo, the tests, the benchmarks or the static checks in a private `.venv`; or a script in 3D Slicer.
 
 It needs only Python, and installs nothing outside this folder.
 """
@@ -18,6 +18,7 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 TASKS = {
     "demo": (".", [["rfts", "demo", "demo"]]),
     "test": (".[test]", [["pytest", "-q"]]),
+    "benchmark": (".[benchmark]", [["python", "-m", "Testing.Benchmarks"]]),
     "lint": (".[lint]", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]),
 }
 SLICER_SCRIPTS = {

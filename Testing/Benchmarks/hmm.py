@@ -1,12 +1,9 @@
 """HMM training and the order experiment against hmmlearn's scaling mode, in CPU time on one thread.
 
-    python -m Testing.Benchmarks.hmm [REPEATS]
-
-Both sides run REPEATS (default 1) of the 100 repeats of all 8 shuffles and 9 folds, turn about, on simulated series.
+Both sides run the longest shuffle once, with all 9 folds, on simulated series.
 """
 
-import sys
-import time
+from functools import partial
 
 import numpy as np
 
@@ -19,9 +16,9 @@ from RFTimeSeriesLogic.learning.splits import leave_one_value_out
 from RFTimeSeriesLogic.learning.steps import binned_differences
 from RFTimeSeriesLogic.pipeline.extraction import extract_features
 from RFTimeSeriesLogic.simulation.order import simulate_order_cohort
-from RFTimeSeriesLogic.studies.order import REPEATS, Experiment, blocks_of
+from RFTimeSeriesLogic.studies.order import Experiment, blocks_of
 from RFTimeSeriesLogic.studies.order_cohort import patch_box
-from Testing.Benchmarks.timing import cores
+from Testing.Benchmarks.timing import compare, cores, peer_header
 from Testing.hmm_peer import peer_model, peer_scores
 
 SETTINGS = CLASSIFIERS["hmm"].defaults
@@ -39,48 +36,35 @@ def cohort():
     return Examples(np.vstack(series), region % 2 == 1, region // 2, region)
 
 
-def timed(work, *arguments):
-    start = time.process_time()
-    result = work(*arguments)
-    return time.process_time() - start, result
-
-
 def training(examples):
     symbols = binned_differences(examples.values, bin_edges(examples.weighted(), 10))
     classes = [symbols[~examples.positive], symbols[examples.positive]]
-    weights, ours, theirs = [np.ones(len(each)) for each in classes], [], []
-    for _ in range(3):
-        ours.append(timed(baum_welch, spread_start(6, 10), classes, weights, ITERATIONS)[0])
-        theirs.append(timed(lambda: [peer_model(each, ITERATIONS) for each in classes])[0])
-    print(
-        f"Training on {symbols.shape}: {min(ours):.3f} s, hmmlearn {min(theirs):.2f} s, {min(theirs) / min(ours):.1f}x"
-    )
+    ours = partial(baum_welch, spread_start(6, 10), classes, [np.ones(len(each)) for each in classes], ITERATIONS)
+    measure = "Training on {} series of {} steps".format(*symbols.shape)
+    compare(measure, ours, "hmmlearn", lambda: [peer_model(each, ITERATIONS) for each in classes])
 
 
-def order(examples, repeats):
+def order(examples):
     experiment = Experiment(examples, leave_one_value_out(examples.group), SETTINGS, len(examples), 0)
+    values, accuracies = experiment.shuffled(max(blocks_of(128)), 0), []
 
-    def our_accuracy(block, repeat):
-        return experiment.measure(experiment.shuffled(block, repeat))[0][0]
-
-    def peer_accuracy(block, repeat):
-        values, called = experiment.shuffled(block, repeat), np.zeros(len(examples), bool)
+    def peer():
+        called = np.zeros(len(examples), bool)
         for split in experiment.splits:
             train, test = split.train, split.test
             called[test] = peer_scores(values[train], examples.positive[train], values[test], ITERATIONS) > 0
-        return (called == examples.positive).mean()
+        accuracies.append((called == examples.positive).mean())
 
-    runs = [(block, repeat) for block in blocks_of(128) for repeat in range(repeats)]
-    results = np.array([[timed(side, *run) for side in (our_accuracy, peer_accuracy)] for run in runs])
-    (ours, theirs), gap = results[..., 0].sum(0), np.ptp(results[..., 1], axis=1).max()
-    print(
-        f"Order experiment, {repeats} of {REPEATS} repeats: {ours:.1f} s, hmmlearn {theirs:.1f} s, "
-        f"{theirs / ours:.1f}x; accuracies differ by at most {gap:.4f}"
-    )
+    def ours():
+        accuracies.append(experiment.measure(values)[0][0])
+
+    compare("One shuffle of the order study, 9 folds", ours, "hmmlearn", peer)
+    assert np.ptp(accuracies) < 1e-9
 
 
 if __name__ == "__main__":
     with cores(1):
         simulated = cohort()
+        peer_header()
         training(simulated)
-        order(simulated, int(sys.argv[1]) if sys.argv[1:] else 1)
+        order(simulated)

@@ -1,7 +1,8 @@
-"""The MRI map and the subset search beside plain peers: `python -m Testing.Benchmarks.mri`."""
+"""The MRI map and the subset search beside plain peers, in CPU time on one thread."""
 
 import tempfile
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
@@ -14,7 +15,7 @@ from RFTimeSeriesLogic.learning.weighted_rows import WeightedRows
 from RFTimeSeriesLogic.studies.mri_cohort import gland_of
 from RFTimeSeriesLogic.studies.simulated_mri import write_mri_cohort
 from Testing import mri_peer
-from Testing.Benchmarks.timing import cores, least_cpu_seconds
+from Testing.Benchmarks.timing import compare, cores, peer_header
 
 
 def widened(scan, times=3):
@@ -32,31 +33,27 @@ def widened(scan, times=3):
     return replace(scan, **volumes, gland=VoxelShape(*padded(scan.gland.inside, scan.gland.lps_from_voxel, "constant")))
 
 
-def report(name, ours, peer, rounds):
-    with cores(1):
-        own, other = least_cpu_seconds([ours, peer], rounds)
-    print(f"{name}: {1000 * own:.0f} ms, the peer {1000 * other:.0f} ms, {other / own:.1f}x")
-
-
 def main():
     with tempfile.TemporaryDirectory() as folder:
         cohort = read_cohort(write_mri_cohort(folder, 6, 0))
         model, scan = train_model(cohort, "mri-voxel"), gland_of(cohort, cohort.rows[0]).scan
     values = mri_peer.voxel_features(scan)[0]
     qda = QuadraticDiscriminantAnalysis(reg_param=0.01).fit(values, values[:, 1] < 0.8)
+    peer_header()
     for each in (scan, widened(scan)):
-        report(
-            f"Map of a T2 of {each.t2.values.shape}",
+        compare(
+            f"Map of a T2 of {' x '.join(map(str, each.t2.values.shape[::-1]))}",
             lambda each=each: map_mri(replace(each), model).likelihood,
+            "SimpleITK, SciPy, scikit-learn",
             lambda each=each: mri_peer.likelihood_map(each, qda),
-            7,
         )
     rng = np.random.default_rng(0)
     train, test = (WeightedRows(rng.normal(size=(n, 99)), np.arange(n) % 2 == 0, np.ones(n)) for n in (66, 34))
     subsets = [tuple(rng.permutation(99)[:4]) for _ in range(1000)]
-    searches = (lambda search=search: search(train, test, subsets, 5) for search in (subset_aucs, mri_peer.subset_aucs))
-    report("1,000 subsets of 4 features on 100 lesions", *searches, 2)
+    ours, peer = (partial(search, train, test, subsets, 5) for search in (subset_aucs, mri_peer.subset_aucs))
+    compare("1,000 subsets of 4 features on 100 lesions", ours, "scikit-learn", peer)
 
 
 if __name__ == "__main__":
-    main()
+    with cores(1):
+        main()

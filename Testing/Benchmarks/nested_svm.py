@@ -1,6 +1,6 @@
-"""A nested SVM study of 22 patients and 863 cells, against the same study written with GridSearchCV, on two cores.
+"""A nested SVM study of 22 patients and 863 cells, against the same study written with GridSearchCV.
 
-Run: python -m Testing.Benchmarks.nested_svm
+Wall time on two cores.
 """
 
 from dataclasses import replace
@@ -18,7 +18,7 @@ from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.folds import stratified_group_folds
 from RFTimeSeriesLogic.learning.splits import leave_one_group_out
 from RFTimeSeriesLogic.learning.validation import fit_splits, held_out
-from Testing.Benchmarks.timing import best_times, cores
+from Testing.Benchmarks.timing import best_times, cores, peer_header, peer_row
 
 CELLS, PATIENTS, MALIGNANT, COLUMNS = 863, 22, 7, 8
 # Unthinned, so that both sides tune on every cell.
@@ -94,11 +94,9 @@ def main():
         assert our_choices == their_choices
         # Both solvers stop within 1e-3 of the optimum.
         np.testing.assert_allclose(ours, theirs, atol=5e-3)
-        print(f"Same settings in all {len(splits)} folds; scores differ by {np.abs(ours - theirs).max():.1e} at most.")
-        seconds = best_times(rivals, rounds=3)
-    for name, taken in seconds.items():
-        print(f"{name}: {taken:.2f} s")
-    print(f"Ours is {seconds['GridSearchCV'] / seconds['ours']:.1f}x as fast.")
+        ours_s, peer_s = best_times(rivals, rounds=2).values()
+    peer_header()
+    peer_row(f"Nested SVM study, {PATIENTS} patients, {CELLS} cells", ours_s, "`GridSearchCV`", peer_s)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The `temporal-shape` features and the parametric maps as their definitions read, from SciPy and AntroPy."""
+"""`temporal-bins`, `temporal-shape`, `series` and `parametric` as their definitions read, from SciPy and AntroPy."""
 
 import numpy as np
 from antropy import higuchi_fd, num_zerocross
@@ -46,6 +46,39 @@ def peer_shape(series, entropy_series=32):
         num_zerocross(centred, axis=1).mean(),
         np.mean([each.std() if len(each) else 0 for each in intervals]),
     ]
+
+
+def block_of(cells):
+    """The lines and the samples that hold the cells."""
+    runs = cells.runs
+    return slice(runs.line.min(), runs.line.max() + 1), slice(runs.start.min(), runs.stop.max())
+
+
+def cell_means(values, cells, first_line):
+    """`(cell, layer)` from `(layer, line, sample)`."""
+    runs, flat = cells.runs, values.reshape(len(values), -1)
+    bounds = np.column_stack([runs.start, runs.stop]) + ((runs.line - first_line) * values.shape[2])[:, None]
+    of_runs = np.add.reduceat(flat, bounds.ravel().clip(max=flat.shape[1] - 1), 1)[:, ::2]
+    return np.add.reduceat(of_runs, np.unique(runs.cell, return_index=True)[1], 1).T / cells.sample_counts[:, None]
+
+
+def peer_series(recording, cells):
+    """It neither pads the lines nor removes their baseline, and looks for no clipped or blank samples."""
+    lines, _ = block_of(cells)
+    means = cell_means(np.abs(signal.hilbert(recording.samples[:, lines, :].astype(np.float32))), cells, lines.start)
+    return means / means.mean(1, keepdims=True)
+
+
+def peer_parametric(recording, cells, window_mm):
+    """One window serves all depths, and neither the baseline nor missing samples are handled."""
+    geometry, (lines, _) = recording.geometry, block_of(cells)
+    spacing = np.median(geometry.line_spacing_mm(geometry.line_and_range(cells.centres)[1])), geometry.sample_spacing_mm
+    reach = [int(window_mm / 2 / each) for each in spacing]
+    first = max(lines.start - reach[0], 0)
+    rf = recording.samples[:1, first : lines.stop + reach[0], :][0].astype(float)
+    with np.errstate(all="ignore"):
+        maps = peer_maps(rf, [2 * each + 1 for each in reach])
+    return [cell_means(np.pad(each, ((0, 0), (0, rf.shape[1] - each.shape[1])))[None], cells, first) for each in maps]
 
 
 def peer_maps(rf, window):

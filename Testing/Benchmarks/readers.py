@@ -1,4 +1,4 @@
-"""Each uncompressed reader beside `numpy.fromfile` on the same bytes. Run `python -m Testing.Benchmarks.readers`."""
+"""Each uncompressed reader beside `numpy.fromfile` on the same bytes, in wall time."""
 
 import tempfile
 from functools import partial
@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from RFTimeSeriesLogic.core.samples import ALL
-from RFTimeSeriesLogic.formats.recordings import inspect_capture, read_capture, write_capture
-from RFTimeSeriesLogic.simulation.cases import simulate_case
-from Testing.Benchmarks.timing import best_times
+from RFTimeSeriesLogic.formats.recordings import read_capture, write_capture
+from Testing.Benchmarks.inputs import WHOLE_FRAME, capture_of
+from Testing.Benchmarks.timing import best_times, peer_header, peer_row
 from Testing.formats import clarius_files
 from Testing.formats.test_every_container import AS_SAVED, PLAIN
 from Testing.formats.test_plus_files import write_plus
@@ -34,13 +34,12 @@ def read_whole(path, options):
 
 
 if __name__ == "__main__":
-    capture = simulate_case("breast", True, 0, lines=128, samples=2080).capture
+    capture = capture_of(**WHOLE_FRAME)
+    peer_header()
     with tempfile.TemporaryDirectory() as folder:
         for name, path, options in saved(Path(folder), capture):
-            if path.stat().st_size < capture.samples.nbytes:
-                print(f"{name}: compressed, so left out")
-                continue
-            assert np.array_equal(read_whole(path, options), capture.samples)
-            rivals = {"ours": partial(read_whole, path, options), "info": partial(inspect_capture, path, **options)}
-            took = best_times(rivals | {"NumPy": partial(np.fromfile, path, np.uint8)}, 11)
-            print(f"{name}: {took['ours'] / took['NumPy']:.2f}x NumPy's time; info {took['info'] / took['NumPy']:.2f}x")
+            if path.stat().st_size >= capture.samples.nbytes:
+                assert np.array_equal(read_whole(path, options), capture.samples)
+                rivals = {"ours": partial(read_whole, path, options), "NumPy": partial(np.fromfile, path, np.uint8)}
+                took = best_times(rivals, 11)
+                peer_row(name, took["ours"], "`numpy.fromfile`", took["NumPy"])

@@ -1,40 +1,46 @@
-"""Every recipe on several kinds of simulated cohort. Run `python -m Testing.Benchmarks.recipes FOLDER [RECIPE ...]`."""
+"""Every recipe's validation, once its features are cached, beside the same protocol on scikit-learn's estimators.
+
+CPU time on one thread. Names of recipes as arguments narrow it.
+"""
 
 import sys
-import time
+import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from RFTimeSeriesLogic import load_recipe, read_cohort
 from RFTimeSeriesLogic.pipeline.recipe import recipe_names
+from RFTimeSeriesLogic.studies.cohort_features import cohort_features
 from RFTimeSeriesLogic.studies.evaluation import cohort_trial
-from RFTimeSeriesLogic.studies.simulated_files import COHORT_TABLE, write_cohort
+from RFTimeSeriesLogic.studies.simulated_mri import write_mri_cohort
+from Testing.Benchmarks.inputs import SMALL, cohort_in, rows_for
+from Testing.Benchmarks.recipes_peer import ESTIMATORS, library_estimators
+from Testing.Benchmarks.timing import compare, cores, peer_header
 
-COHORTS = {
-    "breast": {"organ": "breast", "patients": 16},
-    "prostate": {"organ": "prostate", "patients": 10},
-    "no signal": {"organ": "breast", "patients": 16, "signal": False},
-}
-
-
-def cohort_in(folder, **kind):
-    table = folder / COHORT_TABLE
-    return read_cohort(table if table.exists() else write_cohort(folder, seed=0, **kind))
+PATIENTS, GRADED_PATIENTS = 8, 12
 
 
-def cell_auc(cohort, recipe):
-    if recipe.takes_any_labels:
-        # These split the cells of what they are given: here, of two lesions.
-        cohort = replace(cohort, rows=cohort.rows[:2])
-    recipe = replace(recipe, validation=replace(recipe.validation, repeats=min(recipe.validation.repeats, 10)))
-    figures = cohort_trial(cohort, recipe).cells.auc_figures()
-    return "{:.2f} ({:.2f} to {:.2f})".format(figures["auc"], *figures["auc_ci"])
+def with_libraries(work):
+    with library_estimators():
+        work()
+
+
+def main(folder, names):
+    recipes = {name: load_recipe(name) for name in names}
+    rf = cohort_in(folder / "rf", organ="breast", patients=PATIENTS, **SMALL)
+    if any(recipe.features.reads_mri for recipe in recipes.values()):
+        mri = read_cohort(write_mri_cohort(folder / "mri", GRADED_PATIENTS, 0))
+    peer_header()
+    for name, recipe in recipes.items():
+        recipe = replace(recipe, validation=replace(recipe.validation, repeats=1))
+        cohort = mri if recipe.features.reads_mri else rows_for(recipe, rf)
+        if not recipe.features.reads_mri:
+            cohort_features(cohort, recipe)
+        ours = partial(cohort_trial, cohort, recipe)
+        compare(f"`{name}`", ours, ESTIMATORS[recipe.learner.classifier][0], partial(with_libraries, ours), enough_s=2)
 
 
 if __name__ == "__main__":
-    cohorts = [cohort_in(Path(sys.argv[1], name), **kind) for name, kind in COHORTS.items()]
-    print("| Recipe |", " | ".join(COHORTS), "| CPU seconds |")
-    for name in sys.argv[2:] or [each for each in recipe_names() if not load_recipe(each).features.reads_mri]:
-        start = time.process_time()
-        aucs = [cell_auc(cohort, load_recipe(name)) for cohort in cohorts]
-        print(f"| `{name}` |", " | ".join(aucs), f"| {time.process_time() - start:.0f} |", flush=True)
+    with tempfile.TemporaryDirectory() as scratch, cores(1):
+        main(Path(scratch), sys.argv[1:] or recipe_names())

@@ -1,48 +1,56 @@
-"""MIRP's features of maps and their sub-bands. `textures.py` runs this in MIRP's own environment."""
+"""`texture` as a scikit-image loop over cells, and `radiomics` from MIRP, which may live in `MIRP_PYTHON`."""
 
 import json
+import os
+import subprocess
 import sys
-import time
+import tempfile
 from pathlib import Path
 
 import numpy as np
-from mirp import extract_features
+from scipy import ndimage, signal
+from skimage.feature import graycomatrix, graycoprops
 
-FAMILIES = ["statistics", "intensity_histogram", "glcm", "glrlm", "glszm", "ngtdm"]
-
-
-def features(image, inside):
-    (table,) = extract_features(
-        image=image[None],
-        mask=inside[None],
-        by_slice=True,
-        ibsi_compliant=False,
-        base_feature_families=FAMILIES,
-        base_discretisation_method="fixed_bin_number",
-        base_discretisation_n_bins=32,
-        glcm_spatial_method="2d_average",
-        glrlm_spatial_method="2d_average",
-        glszm_spatial_method="2d",
-        ngtdm_spatial_method="2d",
-        filter_kernels="separable_wavelet",
-        separable_wavelet_families="coif1",
-        separable_wavelet_set=["ll", "lh", "hl", "hh"],
-        separable_wavelet_rotation_invariance=False,
-        separable_wavelet_boundary_condition="reflect",
-        response_map_feature_families=FAMILIES,
-        response_map_discretisation_method="fixed_bin_number",
-        response_map_discretisation_n_bins=32,
-    )
-    return {name: float(values.iloc[0]) for name, values in table.select_dtypes("number").items()}
+MIRP_PYTHON = os.environ.get("MIRP_PYTHON", sys.executable)
+DISTANCES = np.arange(1, 11)
+CLOSENESS = 1 / (1 + np.abs(np.subtract.outer(np.arange(8), np.arange(8))))
 
 
-if __name__ == "__main__":
-    given = np.load(sys.argv[1])
-    # The first call pays for imports.
-    features(np.random.default_rng(0).random((12, 12)), np.ones((12, 12), bool))
-    seconds = np.inf
-    for _ in range(int(sys.argv[3])):
-        start = time.process_time()
-        found = [features(image, given["inside"]) for image in given["maps"]]
-        seconds = min(seconds, time.process_time() - start)
-    Path(sys.argv[2]).write_text(json.dumps({"seconds": seconds, "features": found}))
+def peer_patch(patch):
+    levels = patch // 32
+    matrices = np.empty((8, 8, 10, 4))
+    # scikit-image measures diagonal distances as the crow flies.
+    matrices[..., ::2] = graycomatrix(levels, DISTANCES, [0, np.pi / 2], 8, True, True)
+    matrices[..., 1::2] = graycomatrix(levels, DISTANCES * np.sqrt(2), [np.pi / 4, 3 * np.pi / 4], 8, True, True)
+    mean = patch.mean()
+    deviations = patch.ravel() - mean
+    squares = deviations * deviations
+    variance = squares.mean() or 1.0
+    shape = [squares @ deviations / patch.size / variance**1.5, squares @ squares / patch.size / variance**2 - 3]
+    properties = [graycoprops(matrices, name) for name in ("correlation", "ASM", "contrast")]
+    return np.concatenate([[mean, variance**0.5, *shape], *properties, np.tensordot(CLOSENESS, matrices)], None)
+
+
+def peer_frame(recording, cells):
+    rf = recording.samples[:1, :, :][0].astype(np.float32)
+    amplitude = np.abs(signal.hilbert(rf - rf.mean(1, keepdims=True)))
+    grey = 255 * (1 + 20 / 55 * np.log10(np.clip(amplitude / np.percentile(amplitude[:, ::4], 99.9), 10**-2.75, 1)))
+    steps = (np.arange(26) - 12.5) / 26
+    indices = recording.geometry.indices_from_plane(cells.centres[:, None, None] + np.dstack(np.meshgrid(steps, steps)))
+    patches = np.rint(ndimage.map_coordinates(grey, indices, order=1, mode="nearest")).astype(np.uint8)
+    return np.array([peer_patch(patch) for patch in patches])
+
+
+def has_mirp():
+    return subprocess.run([MIRP_PYTHON, "-c", "import mirp"], capture_output=True).returncode == 0
+
+
+def run_mirp(maps, inside):
+    """Its `features` of each map, and the CPU `seconds` that they took on one thread."""
+    one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"], "1")
+    with tempfile.TemporaryDirectory() as folder:
+        given, found = Path(folder, "maps.npz"), Path(folder, "features.json")
+        np.savez(given, maps=maps, inside=inside)
+        command = [MIRP_PYTHON, Path(__file__).with_name("mirp_peer.py"), given, found]
+        subprocess.run(command, check=True, env=os.environ | one_thread, stdout=subprocess.DEVNULL)
+        return json.loads(found.read_text())

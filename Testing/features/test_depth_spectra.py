@@ -13,7 +13,7 @@ from RFTimeSeriesLogic.core.regions import Box, WholeFrame
 from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.features.echo_band import measured_band
 from RFTimeSeriesLogic.formats.recordings import read_recording
-from Testing.Benchmarks.depth_spectra import peer_harmonic, peer_spectral
+from Testing.Benchmarks.depth_spectra_peer import peer_harmonic, peer_spectral
 
 BOTH = ["spectral", "harmonic-bands"]
 BAND, CENTRE = {"band_low_mhz": 3.0, "band_high_mhz": 7.0}, {"echo_frequency_mhz": 5.0}

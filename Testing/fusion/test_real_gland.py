@@ -8,7 +8,7 @@ from RFTimeSeriesLogic.formats.label_maps import read_label_map
 from RFTimeSeriesLogic.fusion.outline import outline_of
 from RFTimeSeriesLogic.fusion.registration import fuse_outlines, move_points
 from RFTimeSeriesLogic.fusion.rigid import fit_outlines
-from Testing.Benchmarks.registration import deformed_case, dent, random_field
+from Testing.Experiments.registration import deformed_case, dent, random_field
 
 
 @pytest.fixture

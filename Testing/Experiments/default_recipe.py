@@ -1,6 +1,6 @@
 """The rivals of `default`, and what hand motion costs it, on simulated cohorts of 40 patients.
 
-python -m Testing.Benchmarks.default_recipe FOLDER
+python -m Testing.Experiments.default_recipe FOLDER
 """
 
 import sys
@@ -16,7 +16,7 @@ from RFTimeSeriesLogic.pipeline.recipe_learning import ClassifierSection
 from RFTimeSeriesLogic.pipeline.recipe_motion import MotionSection
 from RFTimeSeriesLogic.studies.cohort_features import cohort_features
 from RFTimeSeriesLogic.studies.evaluation import cohort_trial
-from Testing.Benchmarks.recipes import cohort_in
+from Testing.Benchmarks.inputs import cohort_in
 
 DEFAULT = load_recipe()
 DEFAULT = replace(DEFAULT, validation=replace(DEFAULT.validation, repeats=3))

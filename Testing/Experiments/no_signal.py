@@ -1,4 +1,4 @@
-"""What the validation reports where there is nothing to find. Run `python -m Testing.Benchmarks.no_signal [TABLES]`."""
+"""What the validation reports where there is nothing to find: `python -m Testing.Experiments.no_signal [TABLES]`."""
 
 import sys
 from dataclasses import replace

@@ -1,6 +1,6 @@
 """Fusion of a real gland with simulated deformations of it, against plain SimpleITK, in CPU time on one thread.
 
-python -m Testing.Benchmarks.registration DATA_FOLDER [--no-peer]
+python -m Testing.Experiments.registration DATA_FOLDER [--no-peer]
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""`spectral` and `harmonic-bands` beside a SciPy loop over cells. Run `python -m Testing.Benchmarks.depth_spectra`.
+"""`spectral` and `harmonic-bands` as a SciPy loop over cells.
 
 The loop is as fast as SciPy allows: windows, bands and fits are prepared once, and each cell's lines are transformed
 in one call. It looks for neither clipped nor blank samples.
@@ -9,13 +9,6 @@ from itertools import pairwise
 
 import numpy as np
 from scipy import fft, signal
-
-from RFTimeSeriesLogic import Recording
-from RFTimeSeriesLogic.core.cells import tile
-from RFTimeSeriesLogic.core.regions import WholeFrame
-from RFTimeSeriesLogic.pipeline.extraction import Options, features_of_cells
-from RFTimeSeriesLogic.simulation.cases import simulate_case
-from Testing.Benchmarks.timing import cores, least_cpu_seconds
 
 
 def cell_spectra(recording, cells):
@@ -68,25 +61,3 @@ def peer_harmonic(recording, cells, echo_frequency_mhz):
         line = fit @ (weights @ np.sqrt(power / power.mean(1, keepdims=True)))
         rows.append(np.concatenate([(weights @ np.array(measures)).T.ravel(), line]))
     return np.array(rows)
-
-
-if __name__ == "__main__":
-    sets = {
-        "spectral": (peer_spectral, {"band_low_mhz": 3.0, "band_high_mhz": 8.0}),
-        "harmonic-bands": (peer_harmonic, {"echo_frequency_mhz": 5.0}),
-    }
-    for organ in ("breast", "prostate"):
-        recording = Recording.from_capture(simulate_case(organ, True, 0, frames=32).capture).select_frames(slice(1))
-        cells = tile(WholeFrame(), recording.geometry)
-        for name, (peer, options) in sets.items():
-            rivals = [
-                partial(peer, recording, cells, **options),
-                partial(features_of_cells, recording, cells, [name], Options(options)),
-            ]
-            difference = np.nanmax(np.abs(rivals[0]() - rivals[1]().values))
-            with cores(1):
-                theirs, ours = least_cpu_seconds(rivals, rounds=15)
-            print(
-                f"{name}, {organ}, {len(cells)} cells: {theirs / ours:.1f}x  ({1e3 * ours:.1f} ms, peer "
-                f"{1e3 * theirs:.1f} ms; largest difference {difference:.0e})"
-            )

@@ -1,0 +1,84 @@
+"""Every command's wall time, beside the same call in a process that has made it before. No features are cached.
+
+Names of commands as arguments narrow it.
+"""
+
+import io
+import shlex
+import subprocess
+import sys
+import tempfile
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from functools import partial
+from pathlib import Path
+
+from RFTimeSeriesLogic import save_model, train_model
+from RFTimeSeriesLogic.cli.main import main as rfts
+from RFTimeSeriesLogic.formats.recordings import write_capture
+from RFTimeSeriesLogic.studies.simulated_fusion import write_fused_case
+from RFTimeSeriesLogic.studies.simulated_mri import write_mri_cohort
+from Testing.Benchmarks.inputs import SMALL, WHOLE_FRAME, capture_of, cohort_in, forget_features
+from Testing.Benchmarks.timing import best_times, header, in_seconds, row
+
+COMMANDS = {
+    "recipes": "",
+    "info": "frame.seq.nrrd",
+    "convert": "frame.seq.nrrd converted.npy",
+    "features": "frame.seq.nrrd --out cells.csv",
+    "quality": "frame.seq.nrrd --out quality",
+    "map": "frame.seq.nrrd --model rf.rfmodel --out map",
+    "simulate": "simulated --patients 4",
+    "cohort": "rf/cohort.csv --contact-sheet pages",
+    "train": "rf/cohort.csv --out trained.rfmodel",
+    "evaluate": "rf/cohort.csv --out study",
+    "sweep": "rf/cohort.csv --length 64 128 --out sweep",
+    "order-study": "rf/cohort.csv --repeats 1 --out order",
+    "fuse": "--mri-gland fused/mri.seg.nrrd#Gland --trus-gland fused/trus-gland.seg.nrrd --out fusion.h5",
+    "map-mri": "--t2 fused/t2.nrrd --adc fused/adc.nrrd --dwi fused/dwi.nrrd --gland fused/mri.seg.nrrd#Gland "
+    "--model mri.rfmodel --out mri-map",
+    "demo": "demo",
+}
+
+
+def write_inputs():
+    write_capture(capture_of(**WHOLE_FRAME), Path("frame.seq.nrrd"))
+    save_model(train_model(cohort_in(Path("rf"), organ="breast", patients=8, **SMALL)), Path("rf.rfmodel"))
+    save_model(train_model(write_mri_cohort("mri", 4, 0), "mri-voxel"), Path("mri.rfmodel"))
+    write_fused_case("fused", cores=1)
+
+
+def python(*arguments):
+    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+
+
+def in_a_new_process(arguments):
+    forget_features(Path())
+    python("-m", "RFTimeSeriesLogic", *arguments)
+
+
+def in_this_process(arguments):
+    forget_features(Path())
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as errors:
+        assert rfts(arguments) == 0, errors.getvalue()
+
+
+def main(names):
+    write_inputs()
+    header("Command", "Wall time", "In a warm process", "Start-up and imports")
+    for name in names:
+        arguments = [name, *shlex.split(COMMANDS[name])]
+        in_this_process(arguments)
+        rivals = {way: partial(way, arguments) for way in (in_a_new_process, in_this_process)}
+        cold, warm = best_times(rivals, 5, enough_s=4).values()
+        row(f"`rfts {name}`", *map(in_seconds, (cold, warm, max(cold - warm, 0))))
+    rivals = {
+        "help": partial(python, "-m", "RFTimeSeriesLogic", "--help"),
+        "NumPy": partial(python, "-c", "import numpy"),
+    }
+    took = best_times(rivals, 11)
+    print(f'`rfts --help` takes {took["help"] / took["NumPy"]:.2f} of the time of `python -c "import numpy"`.')
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        main(sys.argv[1:] or COMMANDS)
