@@ -29,6 +29,7 @@ class Capture:
         notes: What the reader decided or found, in words for the user.
         presets: By name, values that probably fill the gaps. None is applied until the `probe` key confirms it.
         companions: Other files that hold some of the samples.
+        reordered: Whether its lines or samples run the other way in the file that it first came from.
     """
 
     samples: Samples
@@ -41,6 +42,7 @@ class Capture:
     notes: tuple[str, ...] = ()
     presets: dict[str, Acquisition] = field(default_factory=dict)
     companions: tuple[Path, ...] = ()
+    reordered: bool = False
 
     def __post_init__(self) -> None:
         shape = self.samples.shape

@@ -104,6 +104,9 @@ def _all_cores(path: Path, space: Space) -> list[Core]:
     for number, row in table.rows().items():
         with naming(f"row {number}"):
             ends = _ends([row[name] for name in _COORDINATES[space, headers[0]]])
+        if sum(map(bool, row.values())) == 1:
+            # One cell alone is a footnote, or the fence round a table that was copied from a page.
+            continue
         patient, session, label = (_first(row, names) for names in (_PATIENT, _SESSION, _LABEL))
         others = {name: text for name, text in row.items() if name not in _KNOWN}
         cores.append(Core(patient, session, label, number, None if ends is None else apply_affine(flip, ends), others))

@@ -113,7 +113,7 @@ def write_points(path: Path | str, points_lps: Mapping[str, np.ndarray]) -> None
 
 def _write(path: Path | str, markups: list[Markup]) -> None:
     with staged_file(Path(path)) as staged:
-        staged.write_text(json.dumps({"@schema": _SCHEMA, "markups": markups}, indent=2) + "\n", "ascii")
+        staged.write_text(json.dumps({"@schema": _SCHEMA, "markups": markups}, indent=2) + "\n", "ascii", newline="\n")
 
 
 def _markup(kind: str, points_lps: np.ndarray) -> Markup:

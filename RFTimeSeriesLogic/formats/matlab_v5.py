@@ -48,15 +48,28 @@ def is_matlab_v5(path: Path) -> bool:
 
 def matlab_v5_arrays(path: Path) -> dict[str, StoredArray]:
     """Numbers keep the type that they are stored in, which may be narrower than their class in MATLAB."""
-    status = path.stat()
-    return dict(_parsed(path.resolve(), status.st_size, status.st_mtime_ns))
+    start, status = first_bytes(path, _HEADER_BYTES + _TAG_BYTES), path.stat()
+    first = next(_Parser(_byte_order(start)).elements(memoryview(start)[_HEADER_BYTES:], whole=False), None)
+    if first and first[0] == _COMPRESSED:
+        return dict(_parsed_in_memory(path.resolve(), status.st_size, status.st_mtime_ns))
+    return _parsed(np.memmap(path, np.uint8, "r").data)
 
 
 @lru_cache(maxsize=1)
-def _parsed(path: Path, size: int, modified_ns: int) -> dict[str, StoredArray]:
-    """Kept, since each row of a cohort may read another array of one large compressed struct."""
-    whole = np.memmap(path, np.uint8, "r").data
-    parser = _Parser(_BYTE_ORDERS[bytes(whole[_HEADER_BYTES - 4 : _HEADER_BYTES])])
+def _parsed_in_memory(path: Path, size: int, modified_ns: int) -> dict[str, StoredArray]:
+    """Kept, since each row of a cohort may read another array of one large compressed struct.
+
+    A map that was kept would stop Windows from replacing or deleting the file.
+    """
+    return _parsed(memoryview(path.read_bytes()))
+
+
+def _byte_order(start: bytes | memoryview) -> str:
+    return _BYTE_ORDERS[bytes(start[_HEADER_BYTES - 4 : _HEADER_BYTES])]
+
+
+def _parsed(whole: memoryview) -> dict[str, StoredArray]:
+    parser = _Parser(_byte_order(whole))
     found: dict[str, StoredArray] = {}
     for kind, body in parser.elements(whole[_HEADER_BYTES:]):
         found.update(parser.compressed(body) if kind == _COMPRESSED else parser.matrix(body))

@@ -55,6 +55,7 @@ def merge(
         any(layer.simulated for layer in layers),
         notes,
         contents.presets or _strongest(layers, "presets") or {},
+        reordered=any(layer.reordered for layer in layers),
     )
     _, lines, length = samples.shape
     fillers = [(name, _stated(values(lines))) for name, values in shared]

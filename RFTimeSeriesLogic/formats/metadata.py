@@ -13,7 +13,7 @@ from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.core.samples import Samples
 from RFTimeSeriesLogic.formats.reading import finite_numbers, naming, parse_json
 
-OWN_KEYS = ("simulated", "pose", "frame_times_s", "valid_frames", "presets")
+OWN_KEYS = ("simulated", "pose", "frame_times_s", "valid_frames", "presets", "reordered")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +26,13 @@ class Metadata:
     pose: Pose | None = None
     simulated: bool | None = None
     presets: dict[str, Acquisition] | None = None
+    reordered: bool | None = None
 
     @classmethod
     def of(cls, capture: Capture) -> "Metadata":
         each_frame = (capture.frame_times_s, capture.valid_frames)
-        return cls(capture.acquisition, *each_frame, capture.pose, capture.simulated, capture.presets or None)
+        presets = capture.presets or None
+        return cls(capture.acquisition, *each_frame, capture.pose, capture.simulated, presets, capture.reordered)
 
     @classmethod
     def from_text(cls, text: str | bytes, source: str) -> "Metadata":
@@ -39,20 +41,20 @@ class Metadata:
             values = parse_json(text)
             if not isinstance(values, dict):
                 raise InputError('the JSON must be an object, such as {"frame_rate_hz": 98}.')
-            simulated, pose, times, valid, presets = (values.pop(key, None) for key in OWN_KEYS)
-            if simulated not in (None, True, False):
-                raise InputError(f"simulated is {simulated!r}. Write true or false, with no quotes.")
+            simulated, pose, times, valid, presets, reordered = (values.pop(key, None) for key in OWN_KEYS)
+            for name, flag in (("simulated", simulated), ("reordered", reordered)):
+                if flag not in (None, True, False):
+                    raise InputError(f"{name} is {flag!r}. Write true or false, with no quotes.")
             times = None if times is None else finite_numbers(times, (-1,), "frame_times_s")
             valid = None if valid is None else _flags(valid)
             pose = None if pose is None else Pose(finite_numbers(pose, (4, 4), "pose"))
             presets = None if presets is None else _presets(presets)
-        return cls(Acquisition.from_mapping(values, source), times, valid, pose, simulated, presets)
+        return cls(Acquisition.from_mapping(values, source), times, valid, pose, simulated, presets, reordered)
 
     def to_text(self) -> str:
         """One line of ASCII JSON."""
         values = self.acquisition.stated()
-        if self.simulated:
-            values["simulated"] = True
+        values |= {name: True for name in ("simulated", "reordered") if getattr(self, name)}
         if self.pose is not None and not self.pose.is_identity:
             values["pose"] = self.pose.matrix.tolist()
         for name, each_frame in (("frame_times_s", self.frame_times_s), ("valid_frames", self.valid_frames)):

@@ -1,6 +1,5 @@
 """MRI volumes, and the marks on them: NRRD, NIfTI or MetaImage."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,14 +9,9 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.mri import MriScan, Volume
 from RFTimeSeriesLogic.core.placement import NeedleShape, Shape, VoxelShape
 from RFTimeSeriesLogic.formats.biopsy_cores import is_core_table, read_core
-from RFTimeSeriesLogic.formats.label_maps import (
-    VOXELS,
-    image_header,
-    is_image,
-    read_image_grid,
-    read_label_map,
-    read_layers,
-)
+from RFTimeSeriesLogic.formats.image_headers import image_header
+from RFTimeSeriesLogic.formats.images import is_image, is_unplaced_nifti, read_image
+from RFTimeSeriesLogic.formats.label_maps import read_label_map
 from RFTimeSeriesLogic.formats.markups import read_point, read_shape
 from RFTimeSeriesLogic.formats.parts import is_file, split_part
 from RFTimeSeriesLogic.formats.reading import naming
@@ -39,10 +33,11 @@ def read_volume(path: File) -> Volume:
     path = Path(path)
     _require_image(path)
     with naming(path):
-        if (header := image_header(path)) is not None:
-            VOXELS.check(math.prod(header.shape))
-        grid = read_image_grid(path)
-        layers = read_layers(path, header, grid)
+        layers, grid = read_image(path, image_header(path))
+        if is_unplaced_nifti(path):
+            raise InputError(
+                "it has no qform or sform, so its place in the body is unknown. Convert the DICOM again."
+            )
         if len(layers) > 1 or layers.dtype.kind not in "biuf":
             raise InputError("it holds several values for a voxel. Save one volume; for DWI, the highest b-value.")
         if min(grid.shape) < 2:

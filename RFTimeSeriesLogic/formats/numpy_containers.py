@@ -4,11 +4,13 @@ import struct
 import zipfile
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 
+from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.samples import frame_of
 from RFTimeSeriesLogic.formats.limits import check_expansion
 from RFTimeSeriesLogic.formats.reading import first_bytes
 from RFTimeSeriesLogic.formats.stored_arrays import ARRAYS, StoredArray, byte_count, mapped
@@ -45,6 +47,14 @@ def npz_arrays(path: Path) -> dict[str, StoredArray]:
                 if not dtype.hasobject:
                     found[member.filename[:-4]] = StoredArray(shape, dtype, partial(_member_values, path, member))
     return found
+
+
+def write_npy(capture: Capture, file: BinaryIO) -> None:
+    """`(frame, line, sample)`; complex for IQ. There is no place for metadata, which goes in a sidecar."""
+    shape, dtype = tuple(map(int, capture.samples.shape)), capture.samples.dtype.newbyteorder("<")
+    np.lib.format.write_array_header_1_0(file, {"descr": dtype.str, "fortran_order": False, "shape": shape})
+    for frame in range(shape[0]):
+        file.write(np.ascontiguousarray(frame_of(capture.samples, frame), dtype).data)
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:

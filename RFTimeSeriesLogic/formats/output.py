@@ -47,7 +47,11 @@ def _move_files(staged: Path, folder: Path, inputs: list[Path]) -> None:
         _require_replaceable(target, inputs)
     for target, path in moves.items():
         target.parent.mkdir(parents=True, exist_ok=True)
-        path.replace(target)
+        try:
+            path.replace(target)
+        except PermissionError:
+            # Windows refuses while any program has the file open or mapped.
+            raise InputError(f"{target} is in use or protected. Close it, or choose another output.") from None
 
 
 def _nearest_folder(folder: Path) -> Path:

@@ -1,5 +1,6 @@
 """MetaImage and NRRD files that say nothing about ultrasound."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,9 +8,8 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
+from RFTimeSeriesLogic.formats.image_headers import has_header, read_header
 from RFTimeSeriesLogic.formats.metadata import Contents, PlainArray
-from RFTimeSeriesLogic.formats.metaimage_header import is_metaimage, read_metaimage_header
-from RFTimeSeriesLogic.formats.nrrd_header import is_nrrd, read_nrrd_header
 from RFTimeSeriesLogic.formats.payload import ImageHeader
 from RFTimeSeriesLogic.formats.sidecars import own_sidecar
 
@@ -22,22 +22,25 @@ _COARSEST_RF_MM, _LEAST_RF_ANISOTROPY = 0.052, 4
 
 
 def recognises(path: Path) -> bool:
-    return is_metaimage(path) or is_nrrd(path)
+    return has_header(path)
 
 
 def holds_rf(path: Path) -> bool:
     if own_sidecar(path) is not None:
         return True
-    header = _header(path)
+    header = read_header(path)
     if header.dtype.kind == "u" or len(spacing := _spacing_mm(header)) < 2:
         return False
-    finest, second = sorted(spacing)[:2]
-    is_along_longest = header.shape[spacing.index(finest)] == max(header.shape)
-    return is_along_longest and finest < _COARSEST_RF_MM and second >= _LEAST_RF_ANISOTROPY * finest
+    return header.shape[spacing.index(min(spacing))] == max(header.shape) and is_spaced_as_rf(spacing)
+
+
+def is_spaced_as_rf(spacing_mm: Iterable[float]) -> bool:
+    finest, second = sorted(spacing_mm)[:2]
+    return finest < _COARSEST_RF_MM and second >= _LEAST_RF_ANISOTROPY * finest
 
 
 def read_as(path: Path, layout: Acquisition) -> Contents:
-    header = _header(path)
+    header = read_header(path)
     is_volume = len(header.shape) > 2 and not {"list", "time"} & set(header.kinds)
     if layout.axes is None:
         example = "frame,line,sample" if len(header.shape) > 2 else "line,sample"
@@ -46,10 +49,6 @@ def read_as(path: Path, layout: Acquisition) -> Contents:
     names = layout.axes.split(",")
     notes = [f"{_NOT_TIME}: state a frame rate only if the frames are one."] * (is_volume and "frame" in names)
     return Contents(PlainArray(header.read_array()), notes=tuple(notes), presets=_presets(header, names))
-
-
-def _header(path: Path) -> ImageHeader:
-    return read_nrrd_header(path) if is_nrrd(path) else read_metaimage_header(path)
 
 
 def _spacing_mm(header: ImageHeader) -> list[float]:

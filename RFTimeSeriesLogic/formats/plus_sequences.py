@@ -2,15 +2,15 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.samples import IqSamples, Samples
+from RFTimeSeriesLogic.formats.image_headers import has_header, read_header
 from RFTimeSeriesLogic.formats.metadata import Contents, Metadata
-from RFTimeSeriesLogic.formats.metaimage_header import is_metaimage, read_metaimage_header
-from RFTimeSeriesLogic.formats.nrrd_header import is_nrrd, read_nrrd_header
 from RFTimeSeriesLogic.formats.payload import ImageHeader
 from RFTimeSeriesLogic.formats.quadrature import in_quadrature
 from RFTimeSeriesLogic.formats.reading import finite_numbers
@@ -25,7 +25,7 @@ _NOT_IQ = "PLUS labels its rows as pairs of I and Q, but they are not in quadrat
 
 
 def recognises(path: Path) -> bool:
-    if not (is_metaimage(path) or is_nrrd(path)):
+    if not has_header(path):
         return False
     header = read_header(path)
     return bool(_ultrasound_field(header, "type")) or any(map(_FRAME_FIELD.match, header.fields))
@@ -57,13 +57,16 @@ def read(path: Path) -> Contents:
             parts = [rows[:, 0::2], rows[:, 1::2]]
         else:
             notes.append(_NOT_IQ)
-    parts = [part[:, :: -1 if "U" in orientation else 1, :: -1 if "N" in orientation else 1] for part in parts]
+    steps = reading_steps(header)
+    parts = [part[:, :: steps[0], :: steps[1]] for part in parts]
     samples: Samples = IqSamples(*parts) if len(parts) == 2 else parts[0]
-    return Contents(samples, timing, tuple(notes))
+    return Contents(samples, replace(timing, reordered=-1 in steps), tuple(notes))
 
 
-def read_header(path: Path) -> ImageHeader:
-    return read_nrrd_header(path) if is_nrrd(path) else read_metaimage_header(path)
+def reading_steps(header: ImageHeader) -> tuple[int, int]:
+    """1 or -1 for lines and for samples. Those stored from the marked side (U) or the far end (N) are reversed."""
+    orientation = _ultrasound_field(header, "orientation")[:2]
+    return -1 if "U" in orientation else 1, -1 if "N" in orientation else 1
 
 
 def _ultrasound_field(header: ImageHeader, name: str) -> str:

@@ -1,5 +1,6 @@
 """The pose of a still probe, from the transforms that PLUS recorded with each frame."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -12,9 +13,10 @@ from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
 from RFTimeSeriesLogic.core.geometry import geometry_of
 from RFTimeSeriesLogic.core.pose import LPS_RAS_FLIP, Pose, apply_affine
+from RFTimeSeriesLogic.formats.image_headers import read_header
 from RFTimeSeriesLogic.formats.metadata import Metadata
 from RFTimeSeriesLogic.formats.plus_device_set import PLANE, read_fixed_links
-from RFTimeSeriesLogic.formats.plus_sequences import NAME, read_header
+from RFTimeSeriesLogic.formats.plus_sequences import NAME
 from RFTimeSeriesLogic.formats.plus_transforms import Link, chains, frame_links
 
 # For any point of the field, from its mean place. It is about one cell.
@@ -25,6 +27,7 @@ _LONGEST_DROPOUT_FRAMES = 10
 _MOST_CHAINS = 1000
 _STAND_IN_FIELD_MM = ((-20, 0), (20, 0), (20, 50), (-20, 50))
 _STARTS = ("Image", "Transducer")
+_UNUSED = "Tracking is not used. "
 
 _Chain = tuple[list[str], np.ndarray]
 
@@ -48,8 +51,13 @@ def with_offer(capture: Capture, path: Path, device_set: Path | None) -> Capture
     with suppress(InputError):
         links = _links(capture, path, device_set)
         if any(link.matrices.ndim == 3 for link in links):
-            return replace(capture, notes=(*capture.notes, f"Tracking is not used. {_offer(links)}"))
+            return replace(capture, notes=(*capture.notes, _UNUSED + _offer(links)))
     return capture
+
+
+def tracking_offer(notes: Iterable[str]) -> str | None:
+    """From a capture's notes, what its unused tracking holds, in words. None where there is none to use."""
+    return next((note.removeprefix(_UNUSED) for note in notes if note.startswith(_UNUSED)), None)
 
 
 def with_tracked_pose(capture: Capture, path: Path, device_set: Path | None, stated: Acquisition) -> Capture:

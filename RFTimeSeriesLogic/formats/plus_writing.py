@@ -11,7 +11,7 @@ from RFTimeSeriesLogic.core.pose import LPS_RAS_FLIP
 from RFTimeSeriesLogic.core.samples import frame_of
 from RFTimeSeriesLogic.formats.metadata import Metadata
 from RFTimeSeriesLogic.formats.output import staged_file
-from RFTimeSeriesLogic.formats.sidecars import sidecar_to_write
+from RFTimeSeriesLogic.formats.sidecars import sidecar_to_write, write_sidecar
 
 # Pixels of 0.2 mm, with the middle of the probe's face at pixel (320, 0).
 _IMAGE_TO_TRANSDUCER = np.array([[0.2, 0, 0, -64], [0, 0.2, 0, 0], [0, 0, 0.2, 0], [0, 0, 0, 1]])
@@ -33,7 +33,8 @@ def write_tracked_sequence(capture: Capture, path: Path | str) -> None:
             file.write(_header(capture, "MET_SHORT" if number_type == "<i2" else "MET_FLOAT").encode("ascii"))
             for frame in range(capture.samples.shape[0]):
                 file.write(np.asarray(frame_of(capture.samples, frame), number_type).tobytes())
-        staged.with_name(sidecar.name).write_text(Metadata(stated, simulated=capture.simulated).to_text() + "\n")
+        metadata = Metadata(stated, simulated=capture.simulated, reordered=capture.reordered)
+        write_sidecar(staged.with_name(sidecar.name), metadata)
 
 
 def _header(capture: Capture, element_type: str) -> str:

@@ -16,7 +16,7 @@ from RFTimeSeriesLogic.formats import (
     array_recordings,
     clarius,
     headerless,
-    numpy_arrays,
+    numpy_containers,
     plain_images,
     plus_sequences,
     plus_tracking,
@@ -176,9 +176,9 @@ def write_capture(capture: Capture, path: Path | str, inputs: Iterable[Path] = (
     capture = replace(capture, acquisition=replace(capture.acquisition, axes="frame,line,sample" if is_array else None))
     with staged_file(path, inputs) as staged:
         with staged.open("wb") as file:
-            (numpy_arrays if is_array else slicer_sequences).write(capture, file)
+            (numpy_containers.write_npy if is_array else slicer_sequences.write)(capture, file)
         if sidecar:
-            staged.with_name(sidecar.name).write_text(Metadata.of(capture).to_text() + "\n", "ascii")
+            sidecars.write_sidecar(staged.with_name(sidecar.name), Metadata.of(capture))
 
 
 def _contradicts_its_folder(capture: Capture, path: Path) -> bool:

@@ -11,14 +11,13 @@ from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Box, Mask, Needle, Point
 from RFTimeSeriesLogic.formats.arrays import is_container
 from RFTimeSeriesLogic.formats.biopsy_cores import is_core_table, read_core
-from RFTimeSeriesLogic.formats.label_maps import is_image, read_label_map
-from RFTimeSeriesLogic.formats.markups import read_point, read_shape, write_markups
+from RFTimeSeriesLogic.formats.images import is_image
+from RFTimeSeriesLogic.formats.label_maps import read_label_map
+from RFTimeSeriesLogic.formats.markups import read_point, read_shape
 from RFTimeSeriesLogic.formats.parts import is_file, split_part
 from RFTimeSeriesLogic.formats.reading import finite_numbers, naming
-from RFTimeSeriesLogic.formats.rf_masks import on_rf_grid, read_array_mask, rf_mask, split_axes
+from RFTimeSeriesLogic.formats.rf_masks import image_mask, read_array_mask, split_axes
 from RFTimeSeriesLogic.formats.surfaces import is_surface, read_solid
-
-__all__ = ["read_region", "read_target", "region_file", "write_markups"]
 
 _ONLY_NEEDLES = "only a needle takes a target. Leave the target out."
 
@@ -73,8 +72,7 @@ def _read_file(path: Path, name: str | None, recording: Recording, warp: Warp) -
     if not is_image(path):
         return read_shape(path, name)
     image = read_label_map(path, part)
-    samples = on_rf_grid(image, axes, recording)
-    return image if samples is None else rf_mask(samples, axes, recording)
+    return image_mask(image, axes, recording) or image
 
 
 def _typed_region(text: str, target_xz: Point | None) -> Box | Needle:

@@ -11,10 +11,17 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.placement import VoxelShape
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Mask
+from RFTimeSeriesLogic.formats import sequence_layout
 from RFTimeSeriesLogic.formats.arrays import listing, name_among, refusing_damage, stored_arrays
-from RFTimeSeriesLogic.formats.label_maps import VOXELS, ImageGrid, image_header, labelled, read_image_grid
+from RFTimeSeriesLogic.formats.image_headers import image_header
+from RFTimeSeriesLogic.formats.images import VOXELS, ImageGrid, read_image_grid
+from RFTimeSeriesLogic.formats.label_maps import labelled
+from RFTimeSeriesLogic.formats.metadata import Metadata
 from RFTimeSeriesLogic.formats.parts import is_file
 from RFTimeSeriesLogic.formats.payload import ImageHeader
+from RFTimeSeriesLogic.formats.plain_images import is_spaced_as_rf
+from RFTimeSeriesLogic.formats.plus_sequences import reading_steps
+from RFTimeSeriesLogic.formats.sidecars import own_sidecar, read_sidecar
 
 _AXES = ("frame", "line", "sample")
 _STATED_AXES = re.compile(r"(?:^|#)((?:frame|line|sample)(?:,(?:frame|line|sample)){1,2})$")
@@ -40,10 +47,23 @@ def read_array_mask(path: Path, name: str | None, axes: str | None, recording: R
     VOXELS.check(math.prod(stored.shape))
     with refusing_damage():
         values = stored.read()
-    return rf_mask(labelled(values, label or None), axes, recording)
+    return _in_file_order(labelled(values, label or None), axes, recording)
 
 
-def on_rf_grid(image: VoxelShape, axes: str | None, recording: Recording) -> np.ndarray | None:
+def image_mask(image: VoxelShape, axes: str | None, recording: Recording) -> Mask | None:
+    """None if the image lies in the ultrasound space, and so is no mask of RF samples."""
+    frame = recording.capture.samples.shape[1:]
+    in_slicer = ImageGrid((1 + recording.capture.is_iq, *frame), sequence_layout.LPS_FROM_VOXEL)
+    if (window := _window(image, in_slicer)) is not None:
+        # Our sequences hold the samples as they were read, whatever the order in the file.
+        plane = np.zeros(frame, bool)
+        plane[window[1:]] = image.inside.any(0)
+        return Mask.on_rf_grid(plane, recording.geometry)
+    samples = _uncropped(image, axes, recording)
+    return None if samples is None else _in_file_order(samples, axes, recording)
+
+
+def _uncropped(image: VoxelShape, axes: str | None, recording: Recording) -> np.ndarray | None:
     """The image's voxels, uncropped, if they are RF samples; None if it lies in the ultrasound space."""
     matrix, shape = image.lps_from_voxel, image.inside.shape
     unspaced = np.allclose(np.abs(matrix[:3, :2]), np.eye(3, 2))
@@ -68,10 +88,27 @@ def on_rf_grid(image: VoxelShape, axes: str | None, recording: Recording) -> np.
             "it has a voxel for each RF sample, but not the RF file's origin and directions. If its voxels are in the "
             "order of the samples, write its axes after the file's name, as #line,sample or #sample,line."
         )
+    if _is_cut_from_another_grid(image, recording):
+        raise InputError(
+            "its voxels seem to be some of the samples of another file, so its place in this recording is unknown. "
+            "Use it with the RF file that it was drawn on, or save it uncropped. If it lies in millimetres, "
+            "save it with square voxels finer than 1 mm."
+        )
     return None
 
 
-def rf_mask(inside: np.ndarray, axes: str | None, recording: Recording) -> Mask:
+def _is_cut_from_another_grid(image: VoxelShape, recording: Recording) -> bool:
+    """Read as millimetres, such a mask would mark other tissue."""
+    frames, lines, samples = recording.capture.samples.shape
+    unspaced = (ImageGrid(shape, np.eye(4)) for shape in ((frames, lines, samples), (frames, samples, lines)))
+    if any(_window(image, grid) is not None for grid in unspaced):
+        return True
+    finest, second, _ = spacing = np.sort(np.linalg.norm(image.lps_from_voxel[:3, :3], axis=0))
+    sample_mm = recording.geometry.sample_spacing_mm * recording.geometry.samples / samples
+    return is_spaced_as_rf(spacing) or (math.isclose(finest, sample_mm, rel_tol=0.02) and second >= 2 * finest)
+
+
+def _in_file_order(inside: np.ndarray, axes: str | None, recording: Recording) -> Mask:
     """From a boolean array of one frame or of every frame, with its lines and samples in the RF file's order."""
     planes = _arranged(inside, axes, recording.capture.samples.shape)
     drawn = np.flatnonzero(planes.any((1, 2)))
@@ -80,9 +117,24 @@ def rf_mask(inside: np.ndarray, axes: str | None, recording: Recording) -> Mask:
     plane = np.asarray(planes[used].all(0))
     if not len(used) or not plane.any():
         raise InputError("no sample is inside it on all of the frames in use. Give a mask of one frame.")
-    orientation = _plus_orientation(recording)
-    plane = plane[:: -1 if "U" in orientation else 1, :: -1 if "N" in orientation else 1]
-    return Mask.on_rf_grid(plane, recording.geometry)
+    header = _own_header(recording)
+    if axes is None and _is_reordered_copy(recording, header):
+        raise InputError(
+            f"{recording.source} is a copy of a PLUS file whose lines or samples run the other way, and the mask may "
+            "follow either. If it was drawn on the PLUS file, use that file. If it was drawn on the copy, write its "
+            "axes after its name, as #line,sample or #sample,line."
+        )
+    across, along = reading_steps(header) if header else (1, 1)
+    return Mask.on_rf_grid(plane[::across, ::along], recording.geometry)
+
+
+def _is_reordered_copy(recording: Recording, header: ImageHeader | None) -> bool:
+    """Asked of the file, since the PLUS file's own capture is `reordered` too."""
+    text = header.fields.get(sequence_layout.ATTRIBUTE) if header else None
+    if text and Metadata.from_text(text, recording.source).reordered:
+        return True
+    sidecar = own_sidecar(Path(recording.source)) if is_file(recording.source) else None
+    return bool(sidecar and read_sidecar(sidecar).reordered)
 
 
 def _arranged(inside: np.ndarray, axes: str | None, stored: tuple[int, ...]) -> np.ndarray:
@@ -130,9 +182,3 @@ def _own_grid(recording: Recording) -> ImageGrid | None:
         return None if _own_header(recording) is None else read_image_grid(Path(recording.source))
     except InputError:
         return None
-
-
-def _plus_orientation(recording: Recording) -> str:
-    """Lines that PLUS stored from the marked side (U), or from the far end (N), were reversed on reading."""
-    fields = header.fields if (header := _own_header(recording)) else {}
-    return fields.get("UltrasoundImageOrientation", fields.get("ultrasound image orientation", "")).upper()[:2]

@@ -44,6 +44,10 @@ def read_sidecar(path: Path) -> Metadata:
     return Metadata.from_text(json.dumps(values), str(path))
 
 
+def write_sidecar(path: Path, metadata: Metadata) -> None:
+    path.write_text(metadata.to_text() + "\n", "ascii", newline="\n")
+
+
 def read_shared(path: Path, lines: int) -> Acquisition:
     """A JSON file or PLUS device set that serves many recordings, as it applies to frames of `lines` lines."""
     if path.suffix.lower() == ".xml":

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.formats.clarius_package import gain_names, settings_name
+from RFTimeSeriesLogic.formats.image_headers import image_header
 from RFTimeSeriesLogic.formats.merging import reading_keys
 from RFTimeSeriesLogic.formats.metadata import Metadata
-from RFTimeSeriesLogic.formats.metaimage_header import is_metaimage, read_metaimage_header
-from RFTimeSeriesLogic.formats.nrrd_header import is_nrrd, read_nrrd_header
 from RFTimeSeriesLogic.formats.reading import naming
 from RFTimeSeriesLogic.formats.recordings import sidecar_files
 from RFTimeSeriesLogic.formats.sidecars import FOLDER_SIDECAR, own_sidecar
@@ -39,9 +38,7 @@ def source_files(path: Path, acquisition: Path | None, overrides: dict[str, Any]
 
 
 def _data_file(path: Path) -> Path:
-    if is_nrrd(path):
-        return read_nrrd_header(path).data_path
-    return read_metaimage_header(path).data_path if is_metaimage(path) else path
+    return header.data_path if (header := image_header(path)) else path
 
 
 def _beside(path: Path) -> list[Path | None]:

@@ -38,12 +38,12 @@ def read_stl(path: Path) -> np.ndarray:
     if not len(corners) or len(corners) % 3:
         raise InputError("this is no STL surface, or it is cut short. Save it again.")
     triangles = finite_numbers(corners, (-1, 3), "its vertices").reshape(-1, 3, 3)
-    _check_closed(triangles)
     return apply_affine(LPS_RAS_FLIP, triangles) if b"SPACE=RAS" in header else triangles
 
 
 def solid_within(triangles: np.ndarray) -> VoxelShape:
-    """The 0.5 mm voxels that have an odd number of triangles below them."""
+    """The 0.5 mm voxels that have an odd number of triangles below them. An open surface is refused."""
+    _check_closed(triangles)
     if not _SIZE_MM[0] <= (size_mm := np.ptp(triangles, axis=(0, 1)).max()) <= _SIZE_MM[1]:
         raise InputError(f"it measures {size_mm:.3g} mm across, which no gland or lesion does. Save it in mm.")
     origin = triangles.min((0, 1)) - _MARGIN_MM
@@ -71,5 +71,5 @@ def _check_closed(triangles: np.ndarray) -> None:
     uses = np.unique(edges[edges[:, 0] != edges[:, 1]], axis=0, return_counts=True)[1]
     if loose := np.count_nonzero(uses % 2):
         raise InputError(
-            f"its surface is open along {loose} edges, so it has no inside. Close it, or give a label map."
+            f"its surface is open along {loose} edges, so it has no inside. Close it, or give a segment or label map."
         )

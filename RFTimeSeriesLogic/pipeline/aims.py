@@ -8,7 +8,7 @@ import numpy as np
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.placement import NO_WARP, Placement, Warp
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.regions import Region, WholeFrame, with_needle_size, within
+from RFTimeSeriesLogic.core.regions import Region, WholeFrame, needle_of, with_needle_size, within
 from RFTimeSeriesLogic.formats.region_files import read_region, read_target
 from RFTimeSeriesLogic.formats.warps import read_warp
 
@@ -58,5 +58,7 @@ def read_aim(
     placed = Placement(WholeFrame(), 0.0) if region is None else read_region(region, recording, target, base, warp)
     sized = with_needle_size(placed.region, needle_length_mm, needle_width_mm)
     bound = read_region(gland, recording, base=base, warp=warp).region if gland else None
+    if bound is not None and needle_of(bound):
+        raise InputError(f"The gland, {gland}, is a needle. Give the gland's outline, and the needle as the region.")
     target_lps = None if target is None else read_target(target, recording, base, warp)
     return Aim(sized if bound is None else within(sized, bound), placed.off_plane_mm, target_lps, bound, warp)

@@ -6,6 +6,7 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.mri import Volume
 from RFTimeSeriesLogic.simulation.bodies import probe_for
 from RFTimeSeriesLogic.simulation.chance import Traits, stream
 from RFTimeSeriesLogic.simulation.checks import number_from, whole_number
@@ -16,7 +17,6 @@ from RFTimeSeriesLogic.simulation.patients import draw_patient
 from RFTimeSeriesLogic.simulation.pelvis import Pelvis
 from RFTimeSeriesLogic.simulation.scanner import Scene, record
 from RFTimeSeriesLogic.simulation.trus import PressedPelvis, Section, aimed_pose
-from RFTimeSeriesLogic.simulation.voxels import Voxels
 
 CORE_LENGTH_MM = 16.0
 _SIDES = {"left": 1, "right": -1, None: None}
@@ -57,7 +57,7 @@ class FusedCase:
     pelvis: Pelvis
     deformation: Deformation
     mri: Mri
-    trus: Voxels
+    trus: Volume
     trus_gland: np.ndarray
     cores: tuple[Core, ...]
 

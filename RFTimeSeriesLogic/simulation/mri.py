@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from RFTimeSeriesLogic.core.mri import Volume
 from RFTimeSeriesLogic.simulation.chance import Texture, Traits, stream
 from RFTimeSeriesLogic.simulation.pelvis import Parts, Pelvis
 from RFTimeSeriesLogic.simulation.prostate import WALL_MM
 from RFTimeSeriesLogic.simulation.tissues import ridge
-from RFTimeSeriesLogic.simulation.voxels import Voxels, axes_of, centred_grid
+from RFTimeSeriesLogic.simulation.voxels import averaged, axes_of, centred_grid
 
 B_VALUE_S_MM2 = 1400.0
 # The anatomy is looked up on a fine grid, `(i, j, k)`, and each image's voxel averages a block of it.
@@ -27,9 +28,9 @@ class Mri:
     segments: Booleans on the grid of `t2`, by name.
     """
 
-    t2: Voxels
-    adc: Voxels
-    dwi: Voxels
+    t2: Volume
+    adc: Volume
+    dwi: Volume
     segments: dict[str, np.ndarray]
 
 
@@ -42,14 +43,14 @@ def scan_mri(pelvis: Pelvis, seed: int, typical: bool) -> Mri:
     dwi = water * np.exp(-1e-6 * B_VALUE_S_MM2 * adc)
     bias = Texture(random, (60, 60, 60))
 
-    def magnitude(fine: np.ndarray, block: tuple[int, int, int], noise: float, scale: float) -> Voxels:
+    def magnitude(fine: np.ndarray, block: tuple[int, int, int], noise: float, scale: float) -> Volume:
         """Under the coil's uneven gain, with Rician noise."""
-        clean = Voxels(fine, lps_from_fine).averaged(block)
+        clean = averaged(Volume(fine, lps_from_fine), block)
         values = clean.values * np.exp(0.08 * bias(*axes_of(clean.lps_from_voxel, clean.values.shape[::-1])))
         real, imaginary = noise * random.standard_normal((2, *values.shape), np.float32)
-        return Voxels(np.rint(scale * np.hypot(values + real, imaginary)).astype(np.int16), clean.lps_from_voxel)
+        return Volume(np.rint(scale * np.hypot(values + real, imaginary)).astype(np.int16), clean.lps_from_voxel)
 
-    coarse = Voxels(adc, lps_from_fine).averaged(_DIFFUSION_BLOCK)
+    coarse = averaged(Volume(adc, lps_from_fine), _DIFFUSION_BLOCK)
     measured = coarse.values * traits.log_normal(1, 0.05) + random.normal(0, _ADC_NOISE, coarse.values.shape)
     segments = {
         "Gland": parts.gland,
@@ -60,7 +61,7 @@ def scan_mri(pelvis: Pelvis, seed: int, typical: bool) -> Mri:
     slice_centres = slice(_T2_BLOCK[2] // 2, None, _T2_BLOCK[2])
     return Mri(
         magnitude(t2, _T2_BLOCK, _T2_NOISE, traits.log_normal(600, 0.3)),
-        Voxels(np.rint(measured.clip(0)).astype(np.int16), coarse.lps_from_voxel),
+        Volume(np.rint(measured.clip(0)).astype(np.int16), coarse.lps_from_voxel),
         magnitude(dwi, _DIFFUSION_BLOCK, _DWI_NOISE, traits.log_normal(800, 0.3)),
         {name: inside[slice_centres] for name, inside in segments.items()},
     )

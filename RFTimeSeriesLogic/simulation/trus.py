@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from RFTimeSeriesLogic.core.mri import Volume
 from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.simulation.deformation import Deformation
 from RFTimeSeriesLogic.simulation.pelvis import RECTUM_RADIUS_MM, Parts, Pelvis
 from RFTimeSeriesLogic.simulation.prostate import normal_tissue
 from RFTimeSeriesLogic.simulation.tissues import TissueMap
-from RFTimeSeriesLogic.simulation.voxels import Voxels, axes_of, centred_grid
+from RFTimeSeriesLogic.simulation.voxels import axes_of, centred_grid
 
 _SIZE, _STEP_MM = (120, 96, 96), (0.6, 0.6, 0.6)
 # The volume is a cone about the anterior direction.
@@ -35,7 +36,7 @@ class PressedPelvis:
             tissue.paint(lesion.tissue, parts.lesion == number, 1.5 * parts.nodules)
         return parts, tissue
 
-    def scan(self, random: np.random.Generator) -> tuple[Voxels, np.ndarray]:
+    def scan(self, random: np.random.Generator) -> tuple[Volume, np.ndarray]:
         """The uint8 B-mode volume, and the gland as booleans on its grid."""
         from scipy.ndimage import gaussian_filter
 
@@ -50,7 +51,7 @@ class PressedPelvis:
         imaged = (distance > RECTUM_RADIUS_MM) & (distance < RECTUM_RADIUS_MM + _DEPTH_MM)
         imaged &= -back > distance * np.cos(np.radians(_HALF_ANGLE_DEG))
         grey = np.interp(decibels, _SHOWN_DB, (0, 255)) * imaged
-        return Voxels(grey.astype(np.uint8), lps_from_voxel), parts.gland
+        return Volume(grey.astype(np.uint8), lps_from_voxel), parts.gland
 
     def _from_probe(self, *place: np.ndarray) -> list[np.ndarray]:
         return [values - middle for values, middle in zip(place, self.deformation.probe_centre, strict=True)]

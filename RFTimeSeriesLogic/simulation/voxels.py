@@ -1,25 +1,19 @@
 """Volumes whose axes are those of LPS."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from RFTimeSeriesLogic.core.mri import Volume
 
-@dataclass(frozen=True, eq=False)
-class Voxels:
-    """`values` is `(k, j, i)`, and `lps_from_voxel` (4 x 4) takes `(i, j, k)` to LPS mm."""
 
-    values: np.ndarray
-    lps_from_voxel: np.ndarray
-
-    def averaged(self, block: tuple[int, int, int]) -> "Voxels":
-        """Over blocks of `(i, j, k)` voxels."""
-        (slices, rows, columns), (i, j, k) = self.values.shape, block
-        fine_from_coarse = np.diag([*block, 1.0])
-        fine_from_coarse[:3, 3] = np.subtract(block, 1) / 2
-        means = self.values.reshape(slices // k, k, rows // j, j, columns // i, i).mean((1, 3, 5))
-        return Voxels(means, self.lps_from_voxel @ fine_from_coarse)
+def averaged(fine: Volume, block: tuple[int, int, int]) -> Volume:
+    """Over blocks of `(i, j, k)` voxels."""
+    (slices, rows, columns), (i, j, k) = fine.values.shape, block
+    fine_from_coarse = np.diag([*block, 1.0])
+    fine_from_coarse[:3, 3] = np.subtract(block, 1) / 2
+    means = fine.values.reshape(slices // k, k, rows // j, j, columns // i, i).mean((1, 3, 5))
+    return Volume(means, fine.lps_from_voxel @ fine_from_coarse)
 
 
 def centred_grid(centre: np.ndarray, size: Sequence[int], step_mm: Sequence[float]) -> np.ndarray:

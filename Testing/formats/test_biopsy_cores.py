@@ -103,3 +103,9 @@ def test_a_region_uses_mri_coordinates_only_with_a_transform(tmp_path, frame, si
 def test_coordinates_of_unknown_meaning_are_refused(tmp_path, frame, ends, cause):
     with pytest.raises(InputError, match=rf"a\.csv: .*{cause}"):
         read_cores(save_cores(tmp_path / "a.csv", frame, [["1", *ends, *ends]]), "mri")
+
+
+def test_a_fence_or_a_footnote_is_no_core(tmp_path):
+    path = save_cores(tmp_path / "a.csv", "LPS", [["left", *[0, 0, 0, 0, 18, 0] * 2]])
+    path.write_text(f"```csv\n{path.read_text()}\n```\nExported in May\n")
+    assert [core.label for core in read_cores(path, "mri")] == ["left"]

@@ -234,6 +234,8 @@ def test_a_converted_copy_does_not_change_how_its_source_is_read(tmp_path):
             for path, expected_hz in ((source, 77), (tmp_path / copy, rate)):
                 capture = read_capture(path)
                 assert capture.acquisition.frame_rate_hz == expected_hz and np.array_equal(capture.samples, RF)
+            # Windows cannot replace a file that is still mapped.
+            del capture
 
 
 @pytest.mark.parametrize("copy", ["b.npy", "b.seq.nrrd"])

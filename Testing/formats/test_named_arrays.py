@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.io import loadmat, savemat
 
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.formats.arrays import list_arrays, read_array
+from RFTimeSeriesLogic.formats.arrays import list_arrays, read_array, stored_arrays
 
 
 def save_v73(path, values, compress=False):
@@ -131,3 +131,13 @@ def test_a_damaged_file_is_read_or_refused_in_words(tmp_path_factory, writer, ch
             assert isinstance(read_array(path, name), np.ndarray)
     except InputError as error:
         assert str(path) in str(error)
+
+
+def test_a_compressed_matlab_file_is_not_left_mapped(tmp_path):
+    """A map would lock the file on Windows. Elsewhere, it shows as values that change with the file."""
+    values = np.arange(5000.0).reshape(50, 100)
+    savemat(path := tmp_path / "a.mat", {"rf": values}, do_compression=True)
+    stored = stored_arrays(path)["rf"]
+    with path.open("r+b") as file:
+        file.write(bytes(path.stat().st_size))
+    np.testing.assert_array_equal(stored.read(), values)

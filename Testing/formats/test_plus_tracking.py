@@ -13,8 +13,9 @@ from RFTimeSeriesLogic import InputError, Pose
 from RFTimeSeriesLogic.cli.main import main
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.capture import Capture
+from RFTimeSeriesLogic.formats.image_headers import read_header
 from RFTimeSeriesLogic.formats.plus_device_set import PLANE, read_fixed_links
-from RFTimeSeriesLogic.formats.plus_sequences import read_header
+from RFTimeSeriesLogic.formats.plus_tracking import tracking_offer
 from RFTimeSeriesLogic.formats.plus_transforms import chains, frame_links
 from RFTimeSeriesLogic.formats.plus_writing import write_tracked_sequence
 from RFTimeSeriesLogic.formats.recordings import inspect_capture
@@ -169,3 +170,19 @@ def test_ras_puts_the_image_where_slicers_own_sequence_reader_does(tmp_path, sli
     assert storage("vtkMRMLLinearTransformSequenceStorageNode", path).ReadData(sequence)
     shown = sequence.GetNthDataNode(0).GetTransformToParent().TransformDoublePoint((370, 100, 0))
     np.testing.assert_allclose(np.multiply(shown, (-1, -1, 1)), Pose(PROBE).lps_from_plane((10, 20)), atol=1e-3)
+
+
+def test_the_pixels_of_a_real_linear_device_set_are_those_that_plus_filled(real_data):
+    """PLUS paired this file's 256 rows into 128 lines."""
+    device_set = real_data / "plus/PlusDeviceSet_RfProcessingAlgoLinearTest.xml"
+    *_, link = read_fixed_links(device_set, 128)
+    image = sitk.GetArrayFromImage(sitk.ReadImage(real_data / "plus/UltrasonixLinearScanConvertedData.igs.mha"))
+    x = link.matrices[0, 0] * np.arange(image.shape[1]) + link.matrices[0, 3]
+    np.testing.assert_array_equal(np.abs(x) <= 38 / 2, image.any(0))
+    # Its envelope filter blanks both ends of a line alike.
+    assert link.matrices[1] @ (0, np.flatnonzero(image.any(1))[[0, -1]].mean(), 0, 1) == pytest.approx(55 / 2, abs=0.11)
+
+
+def test_only_tracking_that_is_not_used_is_offered(read):
+    assert tracking_offer(read().notes) is None
+    assert tracking_offer(read(tracked_pose=None).notes).startswith("Its frames hold ProbeToTracker (40 OK)")

@@ -11,7 +11,8 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Box, Needle
-from RFTimeSeriesLogic.formats.region_files import read_region, write_markups
+from RFTimeSeriesLogic.formats.markups import write_markups
+from RFTimeSeriesLogic.formats.region_files import read_region
 
 RECORDING = Recording.from_array(np.zeros((1, 60, 200)), line_pitch_mm=0.5, depth_mm=30)
 FLIP = np.diag([-1, -1, 1, 1])
