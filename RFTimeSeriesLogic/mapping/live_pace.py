@@ -8,13 +8,13 @@ _SHORTEST_WAIT_S, _LONGEST_WAIT_S = 1 / 25, 1 / 3
 # Drawing holds up mapping. A new map brings its B-mode along; a B-mode alone may take this share of the time.
 _SHARE_BETWEEN_MAPS, _SHARE_WITHOUT_MAP = 1 / 8, 1 / 3
 _RESTARTS_THAT_ARE_NO_CHANCE = 3
-_PATIENCE_WINDOWS = 3
+_PATIENCE_WINDOWS = 2
 
 
 class Pace:
     """Slicer's OpenIGTLink connector keeps only the latest image, so a redraw that outlasts a frame loses frames.
 
-    Where each picture restarts the window it would never fill, and then there is one picture for each window.
+    Where the window keeps restarting before it is full, there is one picture for each window.
     """
 
     def __init__(self, live: LiveMap) -> None:
@@ -35,7 +35,7 @@ class Pace:
         restarted = buffer.run_number != self._run
         if view.state == LiveState.NO_FRAMES:
             due = view is not self._drawn
-        elif self.is_sparing and restarted and view.state == LiveState.FILLING:
+        elif self.is_sparing and view.state == LiveState.FILLING:
             due = waited_s >= _PATIENCE_WINDOWS * buffer.length * (buffer.interval_s or 0)
         elif view.result is not (self._drawn and self._drawn.result):
             due = waited_s >= _SHORTEST_WAIT_S
@@ -46,6 +46,10 @@ class Pace:
         if self.is_sparing and view.state != LiveState.NO_FRAMES and buffer.received < self._received + 2:
             due = False
         if due:
-            self._restarts, self._busy_s = self._restarts + 1 if restarted else 0, 0.0
+            if view.state == LiveState.NO_FRAMES or (view.state != LiveState.FILLING and not restarted):
+                self._restarts = 0
+            else:
+                self._restarts += restarted
+            self._busy_s = 0.0
             self._drawn, self._drawn_s, self._received, self._run = view, now_s, buffer.received, buffer.run_number
         return due

@@ -30,7 +30,9 @@ def trained_model():
 
 
 def in_words(name, maps, seconds, window):
-    ratio = seconds / max(maps, 1) / (window / RATE_HZ)
+    if not maps:
+        return f"{name}: no maps"
+    ratio = seconds / maps / (window / RATE_HZ)
     return f"{name}: {maps / seconds:.1f} maps a second, each {ratio:.3f}x the window's acquisition time"
 
 

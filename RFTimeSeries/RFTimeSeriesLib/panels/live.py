@@ -133,6 +133,8 @@ class LiveSection(Section):
 
 def _headline(live: LiveSession) -> str:
     state = live.shown.state
+    if state == LiveState.FILLING and live.pace.is_sparing:
+        return "Hold still: frames are being lost."
     if state == LiveState.MAPPED:
         return "One picture for each window" if live.pace.is_sparing else ""
     return "No map: see the panel." if state == LiveState.REFUSED else live.shown.message
