@@ -7,8 +7,8 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
+from RFTimeSeriesLogic.formats.containers.stored_arrays import mapped
 from RFTimeSeriesLogic.formats.metadata import Contents, PlainArray
-from RFTimeSeriesLogic.formats.stored_arrays import mapped
 
 NAME = "headerless binary"
 

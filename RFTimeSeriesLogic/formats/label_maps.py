@@ -7,10 +7,10 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.placement import VoxelShape
-from RFTimeSeriesLogic.formats.image_headers import image_header
-from RFTimeSeriesLogic.formats.images import read_image
+from RFTimeSeriesLogic.formats.images.headers import image_header
+from RFTimeSeriesLogic.formats.images.payload import whole_numbers
+from RFTimeSeriesLogic.formats.images.voxels import read_image
 from RFTimeSeriesLogic.formats.parts import pick
-from RFTimeSeriesLogic.formats.payload import whole_numbers
 
 _SEGMENT = re.compile(r"Segment(\d{1,6})_ID")
 

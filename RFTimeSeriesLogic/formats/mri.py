@@ -9,8 +9,8 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.mri import MriScan, Volume
 from RFTimeSeriesLogic.core.placement import NeedleShape, Shape, VoxelShape
 from RFTimeSeriesLogic.formats.biopsy_cores import is_core_table, read_core
-from RFTimeSeriesLogic.formats.image_headers import image_header
-from RFTimeSeriesLogic.formats.images import is_image, is_unplaced_nifti, read_image
+from RFTimeSeriesLogic.formats.images.headers import image_header
+from RFTimeSeriesLogic.formats.images.voxels import is_image, is_unplaced_nifti, read_image
 from RFTimeSeriesLogic.formats.label_maps import read_label_map
 from RFTimeSeriesLogic.formats.markups import read_point, read_shape
 from RFTimeSeriesLogic.formats.parts import is_file, split_part
@@ -35,9 +35,7 @@ def read_volume(path: File) -> Volume:
     with naming(path):
         layers, grid = read_image(path, image_header(path))
         if is_unplaced_nifti(path):
-            raise InputError(
-                "it has no qform or sform, so its place in the body is unknown. Convert the DICOM again."
-            )
+            raise InputError("it has no qform or sform, so its place in the body is unknown. Convert the DICOM again.")
         if len(layers) > 1 or layers.dtype.kind not in "biuf":
             raise InputError("it holds several values for a voxel. Save one volume; for DWI, the highest b-value.")
         if min(grid.shape) < 2:

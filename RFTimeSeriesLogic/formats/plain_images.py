@@ -8,9 +8,9 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
-from RFTimeSeriesLogic.formats.image_headers import has_header, read_header
+from RFTimeSeriesLogic.formats.images.headers import has_header, read_header
+from RFTimeSeriesLogic.formats.images.payload import ImageHeader
 from RFTimeSeriesLogic.formats.metadata import Contents, PlainArray
-from RFTimeSeriesLogic.formats.payload import ImageHeader
 from RFTimeSeriesLogic.formats.sidecars import own_sidecar
 
 NAME = "MetaImage or NRRD image"

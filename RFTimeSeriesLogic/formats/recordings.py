@@ -12,25 +12,16 @@ from RFTimeSeriesLogic.core.depth_check import check_depth_axis
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
 from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.formats import (
-    array_recordings,
-    clarius,
-    headerless,
-    numpy_containers,
-    plain_images,
-    plus_sequences,
-    plus_tracking,
-    sidecars,
-    slicer_sequences,
-    uff,
-    ultrasonix,
-    unreadable,
-)
+from RFTimeSeriesLogic.formats import headerless, plain_images, sidecars, slicer_sequences, uff, ultrasonix, unreadable
+from RFTimeSeriesLogic.formats.clarius import raw as clarius
+from RFTimeSeriesLogic.formats.containers import array_recordings, numpy_arrays
 from RFTimeSeriesLogic.formats.merging import Shared, merge, reading_keys
 from RFTimeSeriesLogic.formats.metadata import Contents, Metadata, PlainArray
 from RFTimeSeriesLogic.formats.output import staged_file
-from RFTimeSeriesLogic.formats.poses import read_pose
+from RFTimeSeriesLogic.formats.plus import sequences as plus_sequences
+from RFTimeSeriesLogic.formats.plus import tracking as plus_tracking
 from RFTimeSeriesLogic.formats.reading import first_bytes, naming
+from RFTimeSeriesLogic.formats.transforms.poses import read_pose
 
 
 class _Recogniser(Protocol):
@@ -176,7 +167,7 @@ def write_capture(capture: Capture, path: Path | str, inputs: Iterable[Path] = (
     capture = replace(capture, acquisition=replace(capture.acquisition, axes="frame,line,sample" if is_array else None))
     with staged_file(path, inputs) as staged:
         with staged.open("wb") as file:
-            (numpy_containers.write_npy if is_array else slicer_sequences.write)(capture, file)
+            (numpy_arrays.write_npy if is_array else slicer_sequences.write)(capture, file)
         if sidecar:
             sidecars.write_sidecar(staged.with_name(sidecar.name), Metadata.of(capture))
 

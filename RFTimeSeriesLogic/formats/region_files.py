@@ -9,9 +9,9 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.placement import NO_WARP, NeedleShape, Placement, Shape, Warp, target_in_plane
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Box, Mask, Needle, Point
-from RFTimeSeriesLogic.formats.arrays import is_container
 from RFTimeSeriesLogic.formats.biopsy_cores import is_core_table, read_core
-from RFTimeSeriesLogic.formats.images import is_image
+from RFTimeSeriesLogic.formats.containers.arrays import is_container
+from RFTimeSeriesLogic.formats.images.voxels import is_image
 from RFTimeSeriesLogic.formats.label_maps import read_label_map
 from RFTimeSeriesLogic.formats.markups import read_point, read_shape
 from RFTimeSeriesLogic.formats.parts import is_file, split_part

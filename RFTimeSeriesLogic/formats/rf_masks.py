@@ -12,15 +12,15 @@ from RFTimeSeriesLogic.core.placement import VoxelShape
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Mask
 from RFTimeSeriesLogic.formats import sequence_layout
-from RFTimeSeriesLogic.formats.arrays import listing, name_among, refusing_damage, stored_arrays
-from RFTimeSeriesLogic.formats.image_headers import image_header
-from RFTimeSeriesLogic.formats.images import VOXELS, ImageGrid, read_image_grid
+from RFTimeSeriesLogic.formats.containers.arrays import listing, name_among, refusing_damage, stored_arrays
+from RFTimeSeriesLogic.formats.images.headers import image_header
+from RFTimeSeriesLogic.formats.images.payload import ImageHeader
+from RFTimeSeriesLogic.formats.images.voxels import VOXELS, ImageGrid, read_image_grid
 from RFTimeSeriesLogic.formats.label_maps import labelled
 from RFTimeSeriesLogic.formats.metadata import Metadata
 from RFTimeSeriesLogic.formats.parts import is_file
-from RFTimeSeriesLogic.formats.payload import ImageHeader
 from RFTimeSeriesLogic.formats.plain_images import is_spaced_as_rf
-from RFTimeSeriesLogic.formats.plus_sequences import reading_steps
+from RFTimeSeriesLogic.formats.plus.sequences import reading_steps
 from RFTimeSeriesLogic.formats.sidecars import own_sidecar, read_sidecar
 
 _AXES = ("frame", "line", "sample")

@@ -13,9 +13,9 @@ import numpy as np
 from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.samples import FrameStack, IqSamples, Samples, frame_of
+from RFTimeSeriesLogic.formats.images.nrrd_header import storable_type
 from RFTimeSeriesLogic.formats.merging import merge
 from RFTimeSeriesLogic.formats.metadata import Contents, Metadata, PlainArray
-from RFTimeSeriesLogic.formats.nrrd_header import storable_type
 from RFTimeSeriesLogic.formats.reading import finite_numbers, naming
 
 ATTRIBUTE = "RFTimeSeries.Capture"

@@ -6,7 +6,7 @@ from pathlib import Path
 from RFTimeSeriesLogic.core.acquisition import ACQUISITION_KEYS, Acquisition
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.formats.metadata import OWN_KEYS, Metadata
-from RFTimeSeriesLogic.formats.plus_device_set import read_device_set
+from RFTimeSeriesLogic.formats.plus.device_set import read_device_set
 from RFTimeSeriesLogic.formats.reading import naming, parse_json, read_text, unique_keys
 from RFTimeSeriesLogic.formats.typed_text import known_spellings
 

@@ -10,9 +10,9 @@ import numpy as np
 from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.formats import sequence_layout as layout
+from RFTimeSeriesLogic.formats.images.nrrd_header import is_nrrd, nrrd_header_bytes, read_nrrd_header
+from RFTimeSeriesLogic.formats.images.payload import ImageHeader
 from RFTimeSeriesLogic.formats.metadata import Contents, Metadata
-from RFTimeSeriesLogic.formats.nrrd_header import is_nrrd, nrrd_header_bytes, read_nrrd_header
-from RFTimeSeriesLogic.formats.payload import ImageHeader
 from RFTimeSeriesLogic.formats.sidecars import own_sidecar
 
 NAME = "Slicer sequence"

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from RFTimeSeriesLogic.core.acquisition import Acquisition
-from RFTimeSeriesLogic.formats.clarius_package import gain_names, settings_name
-from RFTimeSeriesLogic.formats.image_headers import image_header
+from RFTimeSeriesLogic.formats.clarius.package import gain_names, settings_name
+from RFTimeSeriesLogic.formats.images.headers import image_header
 from RFTimeSeriesLogic.formats.merging import reading_keys
 from RFTimeSeriesLogic.formats.metadata import Metadata
 from RFTimeSeriesLogic.formats.reading import naming

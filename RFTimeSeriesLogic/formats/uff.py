@@ -9,10 +9,10 @@ import numpy as np
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
 from RFTimeSeriesLogic.core.samples import IqSamples
-from RFTimeSeriesLogic.formats.arrays import refusing_damage, stored_arrays
-from RFTimeSeriesLogic.formats.hdf5_arrays import group_classes, is_hdf5
+from RFTimeSeriesLogic.formats.containers.arrays import refusing_damage, stored_arrays
+from RFTimeSeriesLogic.formats.containers.hdf5_arrays import group_classes, is_hdf5
+from RFTimeSeriesLogic.formats.containers.stored_arrays import StoredArray
 from RFTimeSeriesLogic.formats.metadata import Contents, Metadata
-from RFTimeSeriesLogic.formats.stored_arrays import StoredArray
 
 NAME = "UFF"
 

@@ -9,9 +9,9 @@ import numpy as np
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.formats import limits
+from RFTimeSeriesLogic.formats.images.payload import cut_short
 from RFTimeSeriesLogic.formats.line_arrays import LineArray
 from RFTimeSeriesLogic.formats.metadata import Contents, Metadata
-from RFTimeSeriesLogic.formats.payload import cut_short
 from RFTimeSeriesLogic.formats.reading import first_bytes
 from RFTimeSeriesLogic.formats.timestamps import frame_rate_hz
 

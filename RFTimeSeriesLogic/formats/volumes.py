@@ -8,7 +8,7 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.grid import PlaneImage
 from RFTimeSeriesLogic.core.pose import Pose
-from RFTimeSeriesLogic.formats.nrrd_header import nrrd_header_bytes, storable_type
+from RFTimeSeriesLogic.formats.images.nrrd_header import nrrd_header_bytes, storable_type
 from RFTimeSeriesLogic.formats.output import staged_file
 
 

@@ -10,7 +10,7 @@ from RFTimeSeriesLogic.core.placement import NO_WARP, Placement, Warp
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Region, WholeFrame, needle_of, with_needle_size, within
 from RFTimeSeriesLogic.formats.region_files import read_region, read_target
-from RFTimeSeriesLogic.formats.warps import read_warp
+from RFTimeSeriesLogic.formats.transforms.warps import read_warp
 
 Source = Path | str | None
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.progress import silent
 from RFTimeSeriesLogic.core.status import status_words
-from RFTimeSeriesLogic.formats.arrays import is_container, list_arrays
+from RFTimeSeriesLogic.formats.containers.arrays import is_container, list_arrays
 from RFTimeSeriesLogic.formats.description import describe_in_a_line
 from RFTimeSeriesLogic.formats.tables import write_columns
 from RFTimeSeriesLogic.studies.cohort import Cohort

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.formats.arrays import is_container, refusing_damage, stored_arrays
+from RFTimeSeriesLogic.formats.containers.arrays import is_container, refusing_damage, stored_arrays
 from RFTimeSeriesLogic.formats.reading import naming, parse_json, read_text, unique_keys
 from RFTimeSeriesLogic.formats.typed_text import folded
 from RFTimeSeriesLogic.formats.workbooks import is_workbook

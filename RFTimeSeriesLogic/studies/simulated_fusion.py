@@ -8,7 +8,7 @@ from typing import Any
 from RFTimeSeriesLogic.core.progress import Progress, silent
 from RFTimeSeriesLogic.formats.markups import write_line, write_points
 from RFTimeSeriesLogic.formats.output import staged_folder
-from RFTimeSeriesLogic.formats.plus_writing import write_tracked_sequence
+from RFTimeSeriesLogic.formats.plus.writing import write_tracked_sequence
 from RFTimeSeriesLogic.formats.recordings import write_capture
 from RFTimeSeriesLogic.formats.segmentations import write_segmentation
 from RFTimeSeriesLogic.formats.volumes import write_voxels

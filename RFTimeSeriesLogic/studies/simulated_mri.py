@@ -5,7 +5,7 @@ from pathlib import Path
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress, silent
-from RFTimeSeriesLogic.formats.nrrd_header import read_nrrd_header
+from RFTimeSeriesLogic.formats.images.nrrd_header import read_nrrd_header
 from RFTimeSeriesLogic.formats.output import staged_folder
 from RFTimeSeriesLogic.formats.reading import naming
 from RFTimeSeriesLogic.formats.segmentations import write_segmentation

@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter, map_coordinates
 
 from RFTimeSeriesLogic import InputError, Recording, extract_features
 from RFTimeSeriesLogic.core.status import Status
-from RFTimeSeriesLogic.formats import clarius
+from RFTimeSeriesLogic.formats.clarius import raw as clarius
 from RFTimeSeriesLogic.formats.recordings import format_name, read_capture, read_recording, write_capture
 from Testing.formats.clarius_files import CONVEX, export, lzo_bytes, raw_bytes, save, stamps, tar_bytes, yml_bytes
 

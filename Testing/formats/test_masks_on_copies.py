@@ -5,7 +5,7 @@ import pytest
 import SimpleITK as sitk
 
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.formats.plus_writing import write_tracked_sequence
+from RFTimeSeriesLogic.formats.plus.writing import write_tracked_sequence
 from RFTimeSeriesLogic.formats.recordings import read_recording, write_capture
 from RFTimeSeriesLogic.pipeline.aims import read_aim
 from Testing.formats.test_region_parts_and_masks import MASK, RECORDING, block, cells, write_image

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.io import loadmat, savemat
 
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.formats.arrays import list_arrays, read_array, stored_arrays
+from RFTimeSeriesLogic.formats.containers.arrays import list_arrays, read_array, stored_arrays
 
 
 def save_v73(path, values, compress=False):

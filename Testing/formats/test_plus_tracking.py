@@ -13,11 +13,11 @@ from RFTimeSeriesLogic import InputError, Pose
 from RFTimeSeriesLogic.cli.main import main
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.capture import Capture
-from RFTimeSeriesLogic.formats.image_headers import read_header
-from RFTimeSeriesLogic.formats.plus_device_set import PLANE, read_fixed_links
-from RFTimeSeriesLogic.formats.plus_tracking import tracking_offer
-from RFTimeSeriesLogic.formats.plus_transforms import chains, frame_links
-from RFTimeSeriesLogic.formats.plus_writing import write_tracked_sequence
+from RFTimeSeriesLogic.formats.images.headers import read_header
+from RFTimeSeriesLogic.formats.plus.device_set import PLANE, read_fixed_links
+from RFTimeSeriesLogic.formats.plus.tracking import tracking_offer
+from RFTimeSeriesLogic.formats.plus.transforms import chains, frame_links
+from RFTimeSeriesLogic.formats.plus.writing import write_tracked_sequence
 from RFTimeSeriesLogic.formats.recordings import inspect_capture
 
 FRAMES = 40

@@ -6,7 +6,7 @@ import SimpleITK as sitk
 from scipy.spatial.transform import Rotation
 
 from RFTimeSeriesLogic import InputError
-from RFTimeSeriesLogic.formats.warps import read_warp
+from RFTimeSeriesLogic.formats.transforms.warps import read_warp
 
 FLIP = np.array([-1, -1, 1])
 # Some lie in a grid's outer cells, and some beyond it.

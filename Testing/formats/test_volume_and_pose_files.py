@@ -8,7 +8,7 @@ import SimpleITK as sitk
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.grid import Grid, PlaneImage
 from RFTimeSeriesLogic.core.pose import Pose
-from RFTimeSeriesLogic.formats.poses import read_pose
+from RFTimeSeriesLogic.formats.transforms.poses import read_pose
 from RFTimeSeriesLogic.formats.volumes import write_volume
 
 # A quarter turn about L, then a shift: the plane's (x, z) lies at (x + 100, 200, z + 300).

@@ -8,7 +8,7 @@ from RFTimeSeriesLogic import InputError, Needle, Pose, read_cohort
 from RFTimeSeriesLogic.cli.main import main
 from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.formats.markups import write_markups
-from RFTimeSeriesLogic.formats.warps import read_warp
+from RFTimeSeriesLogic.formats.transforms.warps import read_warp
 from Testing.planted import planted_samples, read_csv, save_cohort, save_recording
 
 FLIP = np.array([-1, -1, 1])

@@ -8,7 +8,7 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.samples import Block, Samples
-from RFTimeSeriesLogic.formats.clarius_settings import NUMBER
+from RFTimeSeriesLogic.formats.clarius.settings import NUMBER
 
 _POINT = re.compile(rf"\{{ *{NUMBER} *mm *, *{NUMBER} *dB *\}}")
 _MOST_GAIN_DB = 200

@@ -8,9 +8,9 @@ import numpy as np
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.placement import Warp
 from RFTimeSeriesLogic.core.pose import apply_affine
-from RFTimeSeriesLogic.formats.deformations import Mapping, b_spline, grid, thin_plate
 from RFTimeSeriesLogic.formats.reading import naming
-from RFTimeSeriesLogic.formats.transform_files import GRID, StoredTransform, linear_matrix, read_stored_transforms
+from RFTimeSeriesLogic.formats.transforms.deformations import Mapping, b_spline, grid, thin_plate
+from RFTimeSeriesLogic.formats.transforms.files import GRID, StoredTransform, linear_matrix, read_stored_transforms
 
 _OLD_SPLINE = "BSplineDeformableTransform"
 _DEFORMATIONS = {

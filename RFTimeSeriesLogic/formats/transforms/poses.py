@@ -7,7 +7,7 @@ import numpy as np
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.formats.reading import finite_numbers, naming, parse_json, read_text
-from RFTimeSeriesLogic.formats.transform_files import matrix_of, read_itk_transform
+from RFTimeSeriesLogic.formats.transforms.files import matrix_of, read_itk_transform
 
 
 def read_pose(path: Path | str) -> Pose:

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.formats.transform_files import StoredTransform
+from RFTimeSeriesLogic.formats.transforms.files import StoredTransform
 
 # From (n, 3) LPS mm to (n, 3) LPS mm.
 Mapping = Callable[[np.ndarray], np.ndarray]

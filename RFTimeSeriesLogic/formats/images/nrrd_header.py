@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.formats.payload import ImageHeader, header_lines, whole_numbers
+from RFTimeSeriesLogic.formats.images.payload import ImageHeader, header_lines, whole_numbers
 from RFTimeSeriesLogic.formats.reading import first_bytes
 
 # Every spelling in the specification. The first is the one written.

@@ -13,11 +13,11 @@ from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
 from RFTimeSeriesLogic.core.geometry import geometry_of
 from RFTimeSeriesLogic.core.pose import LPS_RAS_FLIP, Pose, apply_affine
-from RFTimeSeriesLogic.formats.image_headers import read_header
+from RFTimeSeriesLogic.formats.images.headers import read_header
 from RFTimeSeriesLogic.formats.metadata import Metadata
-from RFTimeSeriesLogic.formats.plus_device_set import PLANE, read_fixed_links
-from RFTimeSeriesLogic.formats.plus_sequences import NAME
-from RFTimeSeriesLogic.formats.plus_transforms import Link, chains, frame_links
+from RFTimeSeriesLogic.formats.plus.device_set import PLANE, read_fixed_links
+from RFTimeSeriesLogic.formats.plus.sequences import NAME
+from RFTimeSeriesLogic.formats.plus.transforms import Link, chains, frame_links
 
 # For any point of the field, from its mean place. It is about one cell.
 MOVEMENT_LIMIT_MM = 1.0

@@ -8,9 +8,16 @@ from typing import Any
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.formats.containers.stored_arrays import (
+    ARRAYS,
+    NESTING,
+    StoredArray,
+    byte_count,
+    mapped,
+    text_rows,
+)
 from RFTimeSeriesLogic.formats.limits import check_expansion
 from RFTimeSeriesLogic.formats.reading import first_bytes
-from RFTimeSeriesLogic.formats.stored_arrays import ARRAYS, NESTING, StoredArray, byte_count, mapped, text_rows
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 # It may follow a block of the writer's own.

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.formats.payload import ImageHeader, header_lines, whole_numbers
+from RFTimeSeriesLogic.formats.images.payload import ImageHeader, header_lines, whole_numbers
 from RFTimeSeriesLogic.formats.reading import first_bytes
 
 _FIRST_FIELD = re.compile(rb"^(ObjectType|NDims)\s*=", re.MULTILINE)

@@ -15,13 +15,13 @@ from zipfile import BadZipFile
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.formats import hdf5_arrays, matlab_v5, numpy_containers
+from RFTimeSeriesLogic.formats.containers import hdf5_arrays, matlab_v5, numpy_arrays
+from RFTimeSeriesLogic.formats.containers.stored_arrays import StoredArray
 from RFTimeSeriesLogic.formats.reading import naming
-from RFTimeSeriesLogic.formats.stored_arrays import StoredArray
 
 _CONTAINERS: tuple[tuple[Callable[[Path], bool], Callable[[Path], dict[str, StoredArray]]], ...] = (
-    (numpy_containers.is_npy, numpy_containers.npy_arrays),
-    (numpy_containers.is_npz, numpy_containers.npz_arrays),
+    (numpy_arrays.is_npy, numpy_arrays.npy_arrays),
+    (numpy_arrays.is_npz, numpy_arrays.npz_arrays),
     (hdf5_arrays.is_hdf5, hdf5_arrays.hdf5_arrays),
     (matlab_v5.is_matlab_v5, matlab_v5.matlab_v5_arrays),
 )

@@ -12,10 +12,10 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.pose import LPS_RAS_FLIP
+from RFTimeSeriesLogic.formats.images.metaimage_header import is_metaimage, read_metaimage_header
+from RFTimeSeriesLogic.formats.images.nrrd_header import is_nrrd
+from RFTimeSeriesLogic.formats.images.payload import ImageHeader, whole_numbers
 from RFTimeSeriesLogic.formats.limits import Limit, check_expansion
-from RFTimeSeriesLogic.formats.metaimage_header import is_metaimage, read_metaimage_header
-from RFTimeSeriesLogic.formats.nrrd_header import is_nrrd
-from RFTimeSeriesLogic.formats.payload import ImageHeader, whole_numbers
 from RFTimeSeriesLogic.formats.reading import finite_numbers, first_bytes
 
 # The sizes, a column of mm for a step along each axis, and the origin.

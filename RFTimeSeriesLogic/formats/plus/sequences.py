@@ -9,9 +9,9 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.samples import IqSamples, Samples
-from RFTimeSeriesLogic.formats.image_headers import has_header, read_header
+from RFTimeSeriesLogic.formats.images.headers import has_header, read_header
+from RFTimeSeriesLogic.formats.images.payload import ImageHeader
 from RFTimeSeriesLogic.formats.metadata import Contents, Metadata
-from RFTimeSeriesLogic.formats.payload import ImageHeader
 from RFTimeSeriesLogic.formats.quadrature import in_quadrature
 from RFTimeSeriesLogic.formats.reading import finite_numbers
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
-from RFTimeSeriesLogic.formats import hdf5_arrays, matlab_v5, numpy_containers
-from RFTimeSeriesLogic.formats.arrays import listing, name_among, refusing_damage, stored_arrays
+from RFTimeSeriesLogic.formats.containers import hdf5_arrays, matlab_v5, numpy_arrays
+from RFTimeSeriesLogic.formats.containers.arrays import listing, name_among, refusing_damage, stored_arrays
+from RFTimeSeriesLogic.formats.containers.stored_arrays import StoredArray
 from RFTimeSeriesLogic.formats.metadata import Contents, PlainArray
-from RFTimeSeriesLogic.formats.stored_arrays import StoredArray
 
 # Shorter arrays are settings, and cannot hold a line of RF.
 _SHORTEST_LINE = 16
@@ -60,7 +60,7 @@ class Container:
         return next(iter(candidates))
 
 
-NPY = Container("NumPy array", numpy_containers.is_npy, has_names=False)
-NPZ = Container("NumPy archive", numpy_containers.is_npz)
+NPY = Container("NumPy array", numpy_arrays.is_npy, has_names=False)
+NPZ = Container("NumPy archive", numpy_arrays.is_npz)
 MATLAB = Container("MATLAB", lambda path: matlab_v5.is_matlab_v5(path) or hdf5_arrays.is_matlab_v73(path))
 HDF5 = Container("HDF5", hdf5_arrays.is_hdf5)

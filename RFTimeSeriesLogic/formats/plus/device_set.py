@@ -7,7 +7,7 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.formats.plus_transforms import Link, parse_matrix
+from RFTimeSeriesLogic.formats.plus.transforms import Link, parse_matrix
 from RFTimeSeriesLogic.formats.reading import finite_numbers, naming
 
 # No frame of PLUS has a space in its name.

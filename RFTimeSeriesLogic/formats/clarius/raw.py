@@ -12,9 +12,10 @@ from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.samples import IqSamples, Samples
 from RFTimeSeriesLogic.core.saturation import converter_limits
-from RFTimeSeriesLogic.formats import limits, lzop
-from RFTimeSeriesLogic.formats.clarius_gain import LevelledSamples, levelling, parse_curves
-from RFTimeSeriesLogic.formats.clarius_package import (
+from RFTimeSeriesLogic.formats import limits
+from RFTimeSeriesLogic.formats.clarius import lzop
+from RFTimeSeriesLogic.formats.clarius.gain import LevelledSamples, levelling, parse_curves
+from RFTimeSeriesLogic.formats.clarius.package import (
     Package,
     gain_names,
     is_tar,
@@ -23,9 +24,9 @@ from RFTimeSeriesLogic.formats.clarius_package import (
     settings_name,
     text_of,
 )
-from RFTimeSeriesLogic.formats.clarius_settings import Settings, presets
+from RFTimeSeriesLogic.formats.clarius.settings import Settings, presets
+from RFTimeSeriesLogic.formats.images.payload import cut_short
 from RFTimeSeriesLogic.formats.metadata import Contents, Metadata
-from RFTimeSeriesLogic.formats.payload import cut_short
 
 NAME = "Clarius raw data"
 

@@ -1,0 +1,1 @@
+"""Clarius's raw data, with its settings and gain curves."""

@@ -1,0 +1,1 @@
+"""General files of arrays: NumPy, MATLAB and HDF5."""

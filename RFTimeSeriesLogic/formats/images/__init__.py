@@ -1,0 +1,1 @@
+"""The headers and voxels of NRRD, MetaImage and NIfTI files."""

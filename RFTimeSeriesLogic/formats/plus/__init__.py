@@ -1,0 +1,1 @@
+"""The PLUS toolkit's sequences, tracking and device sets."""

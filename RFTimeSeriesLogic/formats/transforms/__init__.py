@@ -1,0 +1,1 @@
+"""ITK transform files, as poses and as fusions."""
