@@ -49,7 +49,8 @@ def live_workflow(test: TestCase) -> None:
         test.assertTrue(np.isnan(slicer.util.arrayFromVolume(live.likelihood)).all())
         _until(test, lambda: live.shown.result, send_next)
         shown = slicer.util.arrayFromVolume(live.likelihood).copy()
-        _click("keepWindow")
+        # At once, or a newer map could be drawn in between.
+        slicer.util.findChild(panel.live.widget, "keepWindow").click()
         test.assertGreater(np.isfinite(shown).mean(), 0.5)
         np.testing.assert_array_equal(slicer.util.arrayFromVolume(workspace.overlays.volume(LIKELIHOOD)), shown)
 
