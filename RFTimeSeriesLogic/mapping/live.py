@@ -19,7 +19,7 @@ from RFTimeSeriesLogic.core.regions import Region
 from RFTimeSeriesLogic.core.samples import FrameStack
 from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.mapping.likelihood import LikelihoodMap, map_cells
-from RFTimeSeriesLogic.mapping.live_window import FrameBuffer, Run
+from RFTimeSeriesLogic.mapping.live_window import FrameBuffer, Run, Tape
 from RFTimeSeriesLogic.pipeline.extraction import resolve_region
 from RFTimeSeriesLogic.pipeline.model import Model
 
@@ -75,7 +75,7 @@ class LiveMap:
         **acquisition: Any,
     ) -> None:
         self.model, self.buffer = model, FrameBuffer(model.frames_needed(None))
-        self.refreshes = 0
+        self.refreshes, self._tape = 0, Tape()
         self.region, self._pose, self._simulated, self._reference = region, pose or Pose(), simulated, reference
         self._acquisition = Acquisition.from_mapping(acquisition, _SOURCE)
         self._clock, self._arrived_s = clock, -np.inf
@@ -154,11 +154,12 @@ class LiveMap:
         if self._tiled is None or self._tiled[0] is not asked or self._tiled[1] != recording.geometry:
             region = resolve_region(asked, recording)
             self._tiled = asked, recording.geometry, region, self.model.recipe.features.tile(region, recording.geometry)
-        result = map_cells(recording, self.model, *self._tiled[2:], self._reference)
+        on_tape = replace(recording, capture=replace(recording.capture, samples=self._tape.lined_up(run.frames)))
+        # The tape is written over, so the result keeps the frames themselves.
+        result = replace(map_cells(on_tape, self.model, *self._tiled[2:], self._reference), recording=recording)
         self.refreshes += 1
-        if 2 * np.count_nonzero(result.status == Status.MOVED) > np.count_nonzero(
-            result.status != Status.OUTSIDE_IMAGE
-        ):
+        imaged = result.status[result.status != Status.OUTSIDE_IMAGE]
+        if np.mean(imaged == Status.MOVED) > 0.5:
             return LiveView(LiveState.MOVING, "Hold still: the probe is moving.")
         return LiveView(LiveState.MAPPED, " ".join(result.cautions()), result)
 

@@ -26,6 +26,27 @@ class Run:
     number: int
 
 
+class Tape:
+    """A run as one array, which is much quicker to read than separate frames. Only its new frames are copied."""
+
+    def __init__(self) -> None:
+        self._array, self._end = np.empty((0, 0, 0)), 0
+        self._last: np.ndarray | None = None
+
+    def lined_up(self, frames: list[np.ndarray]) -> np.ndarray:
+        """`(frame, line, sample)`, valid until the next call."""
+        known = next((at + 1 for at, frame in enumerate(frames) if frame is self._last), 0)
+        if (self._array.shape, self._array.dtype) != (shape := (2 * len(frames), *frames[0].shape), frames[0].dtype):
+            self._array, self._end, known = np.empty(shape, frames[0].dtype), 0, 0
+        if self._end + len(frames) - known > len(self._array):
+            self._end = known = 0
+        for frame in frames[known:]:
+            self._array[self._end] = frame
+            self._end += 1
+        self._last = frames[-1]
+        return self._array[self._end - len(frames) : self._end]
+
+
 class FrameBuffer:
     """One thread may push while another takes runs.
 
@@ -61,10 +82,6 @@ class FrameBuffer:
             self.received += 1
             while len(self._held) > self.length + 1:
                 self._held.popleft()
-
-    def restart(self) -> None:
-        with self._lock:
-            self._keep_last(0)
 
     def latest(self) -> np.ndarray | None:
         with self._lock:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from RFTimeSeriesLogic import InputError, LiveMap, Recording, load_model, map_likelihood
 from RFTimeSeriesLogic.mapping.live import LiveState
 from RFTimeSeriesLogic.mapping.live_pace import Pace
-from RFTimeSeriesLogic.mapping.live_window import FrameBuffer
+from RFTimeSeriesLogic.mapping.live_window import FrameBuffer, Tape
 from Testing.planted import ACQUISITION, FRAMES, PROBES, planted_samples
 
 SETTINGS = ACQUISITION | PROBES["linear"]
@@ -117,3 +117,10 @@ def test_where_each_picture_loses_frames_there_is_still_a_map_for_each_window(mo
         maps += is_drawn and view.result is not None
         number += 4 if is_drawn and number > 3 else 1
     assert pace.is_sparing and maps >= 3
+
+
+@given(st.lists(st.integers(0, 12), max_size=20))
+def test_the_tape_holds_each_run_however_far_it_has_moved_on(advances):
+    frames, tape = [np.full((1, 2), number) for number in range(250)], Tape()
+    for first in np.cumsum(advances, dtype=int):
+        assert tape.lined_up(frames[first : first + 8])[:, 0, 1].tolist() == list(range(first, first + 8))
