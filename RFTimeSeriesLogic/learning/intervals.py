@@ -1,6 +1,7 @@
 """95% intervals and tests. Their counts are of independent units: patients, and not cells."""
 
 import math
+from functools import partial
 from statistics import NormalDist
 
 import numpy as np
@@ -14,15 +15,20 @@ def newcombe_interval(auc: float, negatives: int, positives: int) -> Interval:
     """Newcombe's score interval for an AUC (Statistics in Medicine 25, 2006, method 5). It holds up at 0 and 1."""
     from scipy.optimize import brentq
 
-    mean_count = (negatives + positives) / 2
-
-    def excess(true: float) -> float:
-        shape = 1 + (mean_count - 1) * ((1 - true) / (2 - true) + true / (1 + true))
-        return abs(auc - true) - _Z * math.sqrt(true * (1 - true) * shape / (negatives * positives))
-
+    excess = partial(_beyond_margin, auc, negatives, positives)
     inside = min(max(auc, 1e-9), 1 - 1e-9)
     low, high = (float(brentq(excess, inside, end)) if excess(end) > 1e-9 else end for end in (0.0, 1.0))
     return low, high
+
+
+def is_above_chance(auc: float, negatives: int, positives: int) -> bool:
+    """Whether `newcombe_interval` lies above 0.5. Every map asks, and so is spared the import of its solver."""
+    return auc > 0.5 and _beyond_margin(auc, negatives, positives, 0.5) > 0
+
+
+def _beyond_margin(auc: float, negatives: int, positives: int, true: float) -> float:
+    shape = 1 + ((negatives + positives) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+    return abs(auc - true) - _Z * math.sqrt(true * (1 - true) * shape / (negatives * positives))
 
 
 def wilson_interval(share: float, count: int) -> Interval:

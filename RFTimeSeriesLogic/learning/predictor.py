@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
-from RFTimeSeriesLogic.learning.intervals import newcombe_interval
+from RFTimeSeriesLogic.learning.intervals import is_above_chance
 from RFTimeSeriesLogic.learning.steps import Step, run_steps
 
 
@@ -26,7 +26,7 @@ class Predictor:
     def is_proven(self) -> bool:
         """Whether the held-out AUC in tuning was clear of chance, given how few the groups were."""
         evidence = self.steps[-1].parameters
-        return newcombe_interval(evidence["tuning_auc"], *evidence["groups"])[0] > 0.5
+        return is_above_chance(evidence["tuning_auc"], *evidence["groups"])
 
     def used_columns(self, count: int) -> np.ndarray:
         """Which of `count` columns reach the classifier."""

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from math import comb
+from math import comb, isqrt
 
 import numpy as np
 
 from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
 from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.folds import stratified_group_folds
+from RFTimeSeriesLogic.learning.forest import TreeGrower
 from RFTimeSeriesLogic.learning.logistic import lasso_path
 from RFTimeSeriesLogic.learning.neighbour_subsets import MOST_GAPS, subset_aucs
 from RFTimeSeriesLogic.learning.roc import weighted_auc
 from RFTimeSeriesLogic.learning.steps import run_steps, selection_step
 from RFTimeSeriesLogic.learning.svm import fit_linear_svms
-from RFTimeSeriesLogic.learning.turns import estimator_turn
 
 Columns = tuple[int, ...]
 
@@ -66,20 +66,16 @@ def _out_of_bag(examples: Examples, counts: Sequence[int], selection: Selection,
 
     Whole groups are bagged. Bagging rows would reward a column for telling patients apart.
     """
-    from sklearn.tree import DecisionTreeClassifier
-
     rng = np.random.default_rng(seed)
     values, label = examples.values.astype(np.float32), examples.positive.astype(int)
     groups, group = np.unique(examples.group, return_inverse=True)
-    state = np.random.RandomState(seed)
-    tree = DecisionTreeClassifier(criterion="entropy", max_depth=_TREE_DEPTH, max_features="sqrt", random_state=state)
+    grower = TreeGrower(values, examples.positive, _TREE_DEPTH, isqrt(values.shape[1]), seed)
     lost = np.zeros(values.shape[1])
     for _ in range(_TREES):
         drawn = np.bincount(rng.integers(len(groups), size=len(groups)), minlength=len(groups))[group]
         if not len(unseen := np.flatnonzero(drawn == 0)):
             continue
-        with estimator_turn():
-            nodes = tree.fit(values, label, examples.weights * drawn, check_input=False).tree_
+        nodes = grower.grow(examples.weights * drawn)
         used = np.unique(nodes.feature[nodes.feature >= 0])
         trials = np.tile(values[unseen], (len(used) + 1, 1, 1))
         for trial, column in zip(trials[1:], used, strict=True):

@@ -6,6 +6,7 @@ import sklearn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from packaging.version import Version
 from scipy.optimize import brentq
 from scipy.special import expit
 from scipy.stats import multivariate_normal
@@ -17,6 +18,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KernelDensity, KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from RFTimeSeriesLogic.learning import estimators
@@ -24,6 +26,7 @@ from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS, FEATURE_CLASSIFI
 from RFTimeSeriesLogic.learning.clusters import fit_clustered
 from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.fitting import Learner, fit_calibrated
+from RFTimeSeriesLogic.learning.forest import TreeGrower
 from RFTimeSeriesLogic.learning.logistic import lasso_path
 from RFTimeSeriesLogic.learning.selection import SELECTORS, Selection
 from RFTimeSeriesLogic.learning.steps import run_steps
@@ -56,6 +59,18 @@ def patients(seed, columns, signal=(), count=24):
     return Examples(values * np.geomspace(1e-3, 1e3, columns), group % 2 == 0, group, group)
 
 
+@settings(max_examples=10)
+@given(st.integers(0, 1000), st.integers(1, 6), st.integers(1, 3))
+def test_a_tree_is_that_of_scikit_learns_estimator(seed, depth, split_features):
+    rows = rows_of(seed)
+    weights = rows.weights * (np.arange(len(rows.weights)) % 4 > 0)
+    peer = DecisionTreeClassifier(criterion="entropy", max_depth=depth, max_features=split_features, random_state=seed)
+    expected = peer.fit(rows.values, rows.positive, weights).predict_proba(UNSEEN)
+    tree = TreeGrower(rows.values, rows.positive, depth, split_features, seed).grow(weights)
+    assert_allclose(tree.predict(UNSEEN.astype(np.float32)), expected)
+
+
+@pytest.mark.skipif(Version(sklearn.__version__) < Version("1.9"), reason="its forest did not draw rows by weight")
 def test_a_stored_forest_scores_as_scikit_learns():
     rows = rows_of()
     peer = RandomForestClassifier(12, criterion="entropy", max_depth=5, max_features=2, max_samples=45, random_state=7)

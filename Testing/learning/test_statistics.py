@@ -32,6 +32,12 @@ def test_hanley_and_mcneils_errors_are_those_of_the_thesis(auc, error):
     assert round(intervals.hanley_mcneil_error(auc, 622, 241), 3) == error
 
 
+@given(st.floats(0, 1), st.integers(1, 300), st.integers(1, 300))
+def test_an_auc_is_above_chance_when_its_interval_is(auc, negatives, positives):
+    low, _ = intervals.newcombe_interval(auc, negatives, positives)
+    assert intervals.is_above_chance(auc, negatives, positives) == (low > 0.5)
+
+
 @pytest.mark.parametrize(("percents", "accuracy", "right"), [(THESIS_SVM, 76, 18), (THESIS_FOREST, 74, 17)])
 def test_the_thesis_table_gives_its_mean_accuracy_and_its_lesions_right(percents, accuracy, right):
     # Lesions of very different sizes, which must not matter.
