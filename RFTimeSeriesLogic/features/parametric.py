@@ -24,24 +24,25 @@ _ONE_LINE = (
 def parametric_features(recording: Recording, cells: Cells, options: Options) -> FeatureTable:
     runs, counts = cells.runs, cells.sample_counts
     lines = slice(int(runs.line.min()), int(runs.line.max()) + 1)
-    lengths = runs.stop - runs.start
-    cell = np.repeat(runs.cell, lengths)
-    starts = (runs.line - lines.start) * recording.geometry.samples + runs.start
-    at = np.arange(len(cell)) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    samples = slice(int(runs.start.min()), int(runs.stop.max()))
+    line_starts = (runs.line - lines.start) * (samples.stop - samples.start) - samples.start
+    order = np.argsort(line_starts + runs.start)
+    bounds = np.column_stack([line_starts + runs.start, line_starts + runs.stop])[order].ravel()
 
     def cell_sums(values: np.ndarray) -> np.ndarray:
-        return np.bincount(cell, values.ravel()[at], len(cells))
+        # The spare element lets a run end at the last sample.
+        return np.bincount(runs.cell[order], np.add.reduceat(np.append(values, 0), bounds)[::2], len(cells))
 
-    maps = parametric_maps(recording, options, lines).values()
-    kept = np.column_stack([cell_sums(np.isfinite(values)) for values in maps])
-    sums = np.column_stack([cell_sums(np.nan_to_num(values)) for values in maps])
+    maps = [(values, np.isfinite(values)) for values in parametric_maps(recording, options, lines, samples).values()]
+    kept = np.column_stack([cell_sums(defined) for _, defined in maps])
+    sums = np.column_stack([cell_sums(np.where(defined, values, 0)) for values, defined in maps])
     lost = 2 * kept.min(1) < counts
     status = np.where(counts == 0, Status.OUTSIDE_IMAGE, Status.OK).astype(np.uint8)
     if lost.any():
         echoes = frame_echoes(recording, lines)
-        inside = segments_fit(np.ones_like(echoes.heard))
+        inside = segments_fit(np.ones_like(echoes.heard))[:, samples]
         past_the_end = 2 * cell_sums(inside) < counts
-        silent = cell_sums(inside & ~segments_fit(echoes.heard | echoes.clipped)) > 0
+        silent = cell_sums(inside & ~segments_fit(echoes.heard | echoes.clipped)[:, samples]) > 0
         clipped = echoes.clipped.any() & ~silent
         reason = np.select([past_the_end, clipped], [Status.OUTSIDE_IMAGE, Status.CLIPPED], Status.NO_SIGNAL)
         status[lost] = reason[lost]

@@ -1,7 +1,9 @@
 """Nakagami, energy-attenuation and skewness maps of one frame. `docs/reference/parametric.md` defines them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -34,13 +36,22 @@ class FrameEchoes:
     """Whole lines of the first valid frame; each array is `(line, sample)`.
 
     Attributes:
-        rf: Float64 less its baseline; 0 where nothing was heard.
+        raw: Float64; 0 where nothing was heard.
         heard: False for padding, dead lines and samples that are not finite.
     """
 
-    rf: np.ndarray
+    raw: np.ndarray
     heard: np.ndarray
     clipped: np.ndarray
+
+    def centred(self) -> np.ndarray:
+        """Less a running mean, taken twice. A line's mean would put its bright echoes' offset on its faint ones."""
+        baseline, reach = self.raw, _BASELINE_REACH
+        weight = self.heard / np.maximum(sliding_sums(self.heard, reach, reach), 1)
+        for _ in range(2):
+            baseline = sliding_sums(baseline, reach, reach)
+            baseline *= weight
+        return np.subtract(self.raw, baseline, out=baseline)
 
 
 def frame_echoes(recording: Recording, lines: slice = ALL) -> FrameEchoes:
@@ -52,15 +63,7 @@ def frame_echoes(recording: Recording, lines: slice = ALL) -> FrameEchoes:
     run_starts = sliding_sums(repeats, 0, _SILENT_RUN - 2) == _SILENT_RUN - 1
     heard = finite & (sliding_sums(run_starts, _SILENT_RUN - 1, 0) == 0)
     rf[~heard] = 0
-    return FrameEchoes(rf - _baseline(rf, heard), heard, clipped)
-
-
-def _baseline(rf: np.ndarray, heard: np.ndarray) -> np.ndarray:
-    """A running mean, taken twice. A whole line's mean would put an offset from its bright echoes on its faint ones."""
-    weight = heard / np.maximum(sliding_sums(heard, _BASELINE_REACH, _BASELINE_REACH), 1)
-    for _ in range(2):
-        rf = weight * sliding_sums(rf, _BASELINE_REACH, _BASELINE_REACH)
-    return rf
+    return FrameEchoes(rf, heard, clipped)
 
 
 def parametric_maps(
@@ -73,16 +76,22 @@ def parametric_maps(
     geometry = recording.geometry
     window_mm = {**options.values, **measure(recording, options)}["window_mm"]
     line_reach, sample_reach = _reaches(geometry, window_mm)
-    wanted, margin = np.arange(geometry.lines)[lines], int(line_reach[samples].max(initial=0))
-    if not len(wanted):
-        return {name: np.empty((0, len(line_reach[samples]))) for name in MAP_NAMES}
-    first, last = max(int(wanted.min()) - margin, 0), min(int(wanted.max()) + margin + 1, geometry.lines)
-    echoes = frame_echoes(recording, slice(first, last))
+    wanted = np.arange(geometry.lines)[lines], np.arange(geometry.samples)[samples]
+    if not all(map(len, wanted)):
+        return {name: np.empty([len(each) for each in wanted]) for name in MAP_NAMES}
+    margins = int(line_reach[samples].max()), max(sample_reach, _SEGMENT)
+    across, along = (slice(max(at.min() - by, 0), at.max() + by + 1) for at, by in zip(wanted, margins, strict=True))
+    echoes = frame_echoes(recording, across)
+    # The baseline and the envelope are those of whole lines.
+    whole = echoes.centred()
+    rf, amplitude, heard, clipped = (each[:, along] for each in (whole, envelope(whole), echoes.heard, echoes.clipped))
     with np.errstate(divide="ignore", invalid="ignore"):
-        nakagami, skewness = _window_statistics(echoes, line_reach, sample_reach)
-        attenuation = _energy_attenuation(echoes, geometry.sample_spacing_mm)
+        sums = partial(window_sums, line_reach=line_reach[along], sample_reach=sample_reach)
+        nakagami, skewness = _window_statistics(rf, amplitude, heard, clipped, sums)
+        attenuation = _energy_attenuation(rf, heard & ~clipped, geometry.sample_spacing_mm)
+    own_lines, own_samples = wanted[0] - across.start, wanted[1] - along.start
     maps = (nakagami, attenuation, skewness)
-    return {name: values[wanted - first, samples] for name, values in zip(MAP_NAMES, maps, strict=True)}
+    return {name: each[own_lines].take(own_samples, 1) for name, each in zip(MAP_NAMES, maps, strict=True)}
 
 
 def measure(recording: Recording, options: Options) -> dict[str, float]:
@@ -94,7 +103,7 @@ def measure(recording: Recording, options: Options) -> dict[str, float]:
 
 def pulse_length_mm(recording: Recording) -> float:
     """The pulse's length in tissue at -20 dB, from the envelope of the echoes' autocorrelation along depth."""
-    rf = frame_echoes(recording).rf
+    rf = frame_echoes(recording).centred()
     length = rf.shape[1]
     # The taper keeps the probe's ringing, in the first samples, from standing for the whole frame.
     power = (np.abs(np.fft.rfft(rf * np.hanning(length), 2 * length)) ** 2).sum(0)
@@ -125,25 +134,28 @@ def _reaches(geometry: Geometry, window_mm: float) -> tuple[np.ndarray, int]:
     return np.minimum(lines, geometry.lines - 1).astype(int), int(half_mm / geometry.sample_spacing_mm)
 
 
-def _window_statistics(echoes: FrameEchoes, line_reach: np.ndarray, sample_reach: int) -> tuple[np.ndarray, np.ndarray]:
-    """Nakagami m and the skewness."""
-    count = window_sums(echoes.heard, line_reach, sample_reach)
+def _window_statistics(
+    rf: np.ndarray, amplitude: np.ndarray, heard: np.ndarray, clipped: np.ndarray, sums: Callable[..., np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Nakagami m and the skewness, over the windows that `sums` adds up."""
+    count = sums(heard).astype(float)
 
     def mean(values: np.ndarray) -> np.ndarray:
-        return window_sums(values, line_reach, sample_reach) / count
+        total = sums(values).astype(float, copy=False)
+        return np.divide(total, count, out=total)
 
-    rf = echoes.rf
-    intensity = envelope(rf) ** 2 * echoes.heard
+    intensity, energy = amplitude**2 * heard, rf * rf
     squared_mean = mean(intensity) ** 2
     spread = mean(intensity**2) - squared_mean
-    first, second, third = mean(rf), mean(rf * rf), mean(rf * rf * rf)
+    first, second, third = mean(rf), mean(energy), mean(energy * rf)
     variance = second - first**2
-    defined = echoes.heard & (variance > _NO_VARIANCE * second)
-    if echoes.clipped.any():
-        defined &= mean(echoes.clipped) <= _MOST_CLIPPED
+    defined = heard & (variance > _NO_VARIANCE * second)
+    if clipped.any():
+        defined &= mean(clipped) <= _MOST_CLIPPED
+    nakagami = squared_mean / spread
     skewness = (third - first * (3 * variance + first**2)) / (variance * np.sqrt(variance))
-    nakagami = np.where(defined & (spread > _NO_VARIANCE * squared_mean), squared_mean / spread, np.nan)
-    return nakagami, np.where(defined, skewness, np.nan)
+    nakagami[~(defined & (spread > _NO_VARIANCE * squared_mean))] = skewness[~defined] = np.nan
+    return nakagami, skewness
 
 
 def segments_fit(usable: np.ndarray) -> np.ndarray:
@@ -152,10 +164,12 @@ def segments_fit(usable: np.ndarray) -> np.ndarray:
     return np.asarray(sliding_sums(usable, span // 2, span // 2 - 1) == span)
 
 
-def _energy_attenuation(echoes: FrameEchoes, sample_spacing_mm: float) -> np.ndarray:
+def _energy_attenuation(rf: np.ndarray, usable: np.ndarray, sample_spacing_mm: float) -> np.ndarray:
     """Each value sits at the middle of its two segments."""
-    energy_db = 10 * np.log10(sliding_sums(echoes.rf**2, _SEGMENT // 2, _SEGMENT // 2 - 1))
-    loss_db = np.roll(energy_db, _SEGMENT_STEP // 2, 1) - np.roll(energy_db, -_SEGMENT_STEP // 2, 1)
-    return np.where(
-        segments_fit(echoes.heard & ~echoes.clipped), loss_db / (_SEGMENT_STEP * sample_spacing_mm / 10), np.nan
-    )
+    energy, half = sliding_sums(rf * rf, _SEGMENT // 2, _SEGMENT // 2 - 1), _SEGMENT_STEP // 2
+    loss = np.ones_like(energy)
+    np.divide(energy[:, :-_SEGMENT_STEP], energy[:, _SEGMENT_STEP:], out=loss[:, half:-half])
+    np.log(loss, out=loss)
+    loss *= 10 / math.log(10) / (_SEGMENT_STEP * sample_spacing_mm / 10)
+    loss[~segments_fit(usable)] = np.nan
+    return loss

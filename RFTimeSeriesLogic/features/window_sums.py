@@ -1,6 +1,6 @@
-"""Sums over sliding windows, at a cost that does not depend on the window's size.
+"""Sums over sliding windows, at a cost that grows only with the logarithm of the window's size.
 
-Cut an axis into blocks as long as the window: every window is then the tail of one block and the head of the next.
+Sums of 1, 2, 4, ... neighbours each come from the last by one addition, and a window is a few of those end to end.
 Nothing is subtracted, so a bright echo does not drown the faint ones behind it, as it would in a running sum.
 """
 
@@ -8,26 +8,53 @@ from itertools import pairwise
 
 import numpy as np
 
+_CACHED_BYTES = 2**17
+
 
 def sliding_sums(values: np.ndarray, before: int, after: int) -> np.ndarray:
     """Along the last axis, the sum from `before` ahead of each element to `after` past it, cut at the ends."""
-    *others, length = values.shape
+    length = values.shape[-1]
     before, after = min(before, length - 1), min(after, length - 1)
-    width = before + after + 1
-    blocks = np.zeros((*others, (length - 1) // width + 2, width))
-    flat = blocks.reshape(*others, -1)
-    flat[..., before : before + length] = values
-    heads = np.zeros_like(blocks[..., 1:, :])
-    np.cumsum(blocks[..., 1:, :-1], -1, out=heads[..., 1:])
-    heads += np.cumsum(blocks[..., :-1, ::-1], -1)[..., ::-1]
-    return heads.reshape(*others, -1)[..., :length]
+    width, rows = before + after + 1, values.reshape(-1, length)
+    sums = np.empty(rows.shape, _sum_type(values, width))
+    step = max(_CACHED_BYTES // (length * sums.itemsize), 1)
+    # Rows lie end to end, with zeros between them, since NumPy adds flat arrays fastest.
+    padded = np.zeros((min(step, len(rows)) + 2, length + max(before, after)), sums.dtype)
+    for first in range(0, len(rows), step):
+        own = rows[first : first + step]
+        padded[: len(own), -length:] = own
+        flat = padded.ravel()[padded.shape[1] - length - before :]
+        summed = _leading_sums(flat, width, len(own) * padded.shape[1])
+        sums[first : first + step] = summed.reshape(len(own), -1)[:, :length]
+    return sums.reshape(values.shape)
 
 
 def window_sums(values: np.ndarray, line_reach: np.ndarray, sample_reach: int) -> np.ndarray:
     """Sums of `(line, sample)` values about each one. `line_reach` is `(sample,)`, since lines may fan out."""
-    sums = sliding_sums(values, sample_reach, sample_reach)
-    edges = [0, *(np.flatnonzero(np.diff(line_reach)) + 1), len(line_reach)]
-    for first, last in pairwise(edges):
-        if reach := int(line_reach[first]):
-            sums[:, first:last] = sliding_sums(sums[:, first:last].T, reach, reach).T
+    lines = len(values)
+    area = (2 * int(line_reach.max()) + 1) * (2 * sample_reach + 1)
+    sums = sliding_sums(values, sample_reach, sample_reach).astype(_sum_type(values, area), copy=False)
+    step = max(_CACHED_BYTES // (lines * sums.itemsize), 1)
+    edges = {*range(0, len(line_reach), step), *(np.flatnonzero(np.diff(line_reach)) + 1), len(line_reach)}
+    for first, last in pairwise(sorted(edges)):
+        if reach := min(int(line_reach[first]), lines - 1):
+            padded = np.zeros((lines + 2 * reach, last - first), sums.dtype)
+            padded[reach:-reach] = sums[:, first:last]
+            sums[:, first:last] = _leading_sums(padded, 2 * reach + 1, lines)
     return sums
+
+
+def _sum_type(values: np.ndarray, most_terms: int) -> np.dtype:
+    return np.min_scalar_type(most_terms) if values.dtype == bool else np.dtype(float)
+
+
+def _leading_sums(values: np.ndarray, width: int, count: int) -> np.ndarray:
+    """Along the first axis, the sum of `width` elements from each of the first `count`."""
+    total, done = 0, 0
+    for span in (1 << bit for bit in range(width.bit_length())):
+        if span > 1:
+            values = values[: -span // 2] + values[span // 2 :]
+        if width & span:
+            total = values[done : done + count] + total if done else values[:count]
+            done += span
+    return np.asarray(total)
