@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -82,7 +82,17 @@ def draw_map(
             *overlaid.get_legend_handles_labels(), loc="outside upper center", ncols=4, facecolor="0.45", labelcolor="w"
         )
         figure.supxlabel("\n".join(notes), fontsize=9)
-        figure.savefig(path, pil_kwargs={"compress_level": 3})
+        save_figure(figure, path, pil_kwargs={"compress_level": 3})
+
+
+def save_figure(figure: Any, target: Path | IO[bytes], **options: Any) -> None:
+    """`savefig` by itself draws everything twice, the first time only to lay it out."""
+    from matplotlib import rc_context
+
+    figure.get_layout_engine().execute(figure)
+    with rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+    figure.savefig(target, **options)
 
 
 def draw_backdrop(axes: Any, backdrop: Backdrop) -> None:

@@ -39,7 +39,8 @@ def feature_boxes(trial: Trial, metrics: dict[str, Any]) -> Drawing | None:
             for box, each in zip(boxes["boxes"], present, strict=True):
                 box.set(facecolor=(CLASS_COLOURS[each], 0.6), edgecolor=CLASS_COLOURS[each])
             axes.set_xticks(np.arange(len(present)) + 1, [short(trial.classes[each], 12) for each in present])
-            axes.set_title(short(names[column]), fontsize=8.5, pad=11)
+            # A stated height spares the search for one, and the pad clears the axis's power of ten.
+            axes.set_title(short(names[column]), fontsize=8.5, pad=11, y=1)
         caption = (
             f"Features of all the cohort's usable {trial.features.table.unit}s, by class: the median, the quartiles, "
             f"and whiskers from the 5th to the 95th percentile. This describes the cohort and tests nothing.{which}"

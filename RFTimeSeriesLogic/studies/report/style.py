@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
 
+from RFTimeSeriesLogic.mapping.pictures import save_figure
+
 # From Okabe and Ito's palette. Colour is never the only cue: classes also differ in place or in marker.
 NEGATIVE, POSITIVE = CLASS_COLOURS = ("#0072b2", "#e69f00")
 SERIES_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
@@ -55,7 +57,7 @@ def drawing(figure: Any, caption: str, simulated: bool) -> Drawing:
     if simulated:
         figure.suptitle("Simulated data", x=0.995, ha="right", fontsize=7, color=MUTED)
     stream = BytesIO()
-    figure.savefig(stream, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    save_figure(figure, stream, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     return Drawing(stream.getvalue(), caption)
 
 
