@@ -45,7 +45,7 @@ def varied_inputs():
         "Large": capture_of(**WHOLE_FRAME),
     }
     inputs = {name: (Recording.from_capture(capture), [WholeFrame()]) for name, capture in captures.items()}
-    boxes = [Box(x, z, x + 3, z + 3) for x in range(-8, 8, 4) for z in range(4, 16, 4)]
+    boxes = [Box((x, z), (3, 3)) for x in range(-8, 8, 4) for z in range(4, 16, 4)]
     return inputs | {"12 small regions": (inputs["Usual"][0], boxes)}
 
 

@@ -33,7 +33,7 @@ def forest(rows, trees, depth, split_features, sample_share):
         criterion="entropy",
         max_depth=int(depth),
         max_features=min(int(split_features), rows.values.shape[1]),
-        max_samples=float(sample_share),
+        max_samples=max(round(sample_share * len(rows.values)), 1),
         random_state=0,
     )
     return shares(estimator.fit(rows.values, rows.positive, rows.weights))
