@@ -37,6 +37,12 @@ def labels_of(likelihood: np.ndarray, model: Model) -> np.ndarray:
     return np.select([undecided, positive], [Label.NO_ESTIMATE, Label.POSITIVE], Label.NEGATIVE).astype(np.uint8)
 
 
+def reasons_of(status: np.ndarray) -> dict[str, int]:
+    """How many have no estimate, by the word for why."""
+    reasons, counts = np.unique(status[status != Status.OK], return_counts=True)
+    return {Status(reason).word: int(count) for reason, count in zip(reasons, counts, strict=True)}
+
+
 def mean_in_groups(likelihood: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
     """(groups,) means of the likelihoods that are not NaN; NaN for a group that has none."""
     known = ~np.isnan(likelihood)
@@ -95,6 +101,7 @@ class LikelihoodMap:
         """What a reader of this map must know, in words."""
         unchecked = [key for key, value in self.model.training.acquisition.items() if value is None]
         moved = np.count_nonzero(self.status == Status.MOVED)
+        unseen = np.count_nonzero(self.motion.unchecked & (self.status == Status.OK)) if self.motion else 0
         cautions = {
             SIMULATED_MAP: self.simulated,
             "In-sample: the model was trained on this recording, so the map flatters it.": self.in_sample,
@@ -102,6 +109,7 @@ class LikelihoodMap:
             "Unproven: in training, the model's result could have been chance.": self.model.is_unproven,
             f"Not checked, since the training cohort did not state it: {', '.join(unchecked)}.": bool(unchecked),
             f"The tissue of {moved} of {len(self.cells)} cells drifted away, so they have no estimate.": moved > 0,
+            f"Motion was not checked in {unseen} cells, where no speckle could be followed.": unseen > 0,
             "This model keeps cells that moved, so estimates may be false.": not self.model.recipe.motion.exclude,
             "This model scores a region as a whole, so there is no map.": self.is_one_score,
         }
@@ -110,15 +118,15 @@ class LikelihoodMap:
     def summary(self) -> dict[str, Any]:
         """Ready for JSON. The percentage and the mean are over the cells that have an estimate."""
         estimated = self.status == Status.OK
-        reasons, counts = np.unique(self.status[~estimated], return_counts=True)
+        reasons = reasons_of(self.status)
         frames = self.recording.frames
         return {
             "negative_class": self.model.training.classes[0],
             "positive_class": self.model.training.classes[1],
             "threshold": self.model.recipe.classifier.threshold,
             "cells": len(self.cells),
-            "cells_without_estimate": int(counts.sum()),
-            "reasons": {Status(reason).word: int(count) for reason, count in zip(reasons, counts, strict=True)},
+            "cells_without_estimate": sum(reasons.values()),
+            "reasons": reasons,
             "percent_positive": self.percent_positive,
             "mean_likelihood": float(self.likelihood[estimated].mean()) if estimated.any() else None,
             "median_drift_mm": self.motion and float(np.median(self.motion.drift_mm)),

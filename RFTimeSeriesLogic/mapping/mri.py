@@ -11,7 +11,7 @@ from RFTimeSeriesLogic.core.gland import Gland
 from RFTimeSeriesLogic.core.mri import MriScan, Volume
 from RFTimeSeriesLogic.core.placement import NeedleShape, Shape
 from RFTimeSeriesLogic.core.status import Status
-from RFTimeSeriesLogic.mapping.likelihood import SIMULATED_MAP, Label
+from RFTimeSeriesLogic.mapping.likelihood import SIMULATED_MAP, Label, labels_of, reasons_of
 from RFTimeSeriesLogic.pipeline.extraction import describes_regions
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.mri import admit_scan, mri_features, require_zone
@@ -56,9 +56,7 @@ class MriMap:
 
     @cached_property
     def _labels(self) -> np.ndarray:
-        decided = (self.status == Status.OK) & self.model.is_informative
-        positive = self.values >= self.model.recipe.classifier.threshold
-        return np.select([~decided, positive], [Label.NO_ESTIMATE, Label.POSITIVE], Label.NEGATIVE).astype(np.uint8)
+        return labels_of(self.values, self.model)
 
     def score_along(self, needle: NeedleShape) -> float | None:
         """The mean likelihood of the voxels that the needle's tiled stretch meets, in MRI space; None without any."""
@@ -85,15 +83,15 @@ class MriMap:
     def summary(self) -> dict[str, Any]:
         """Ready for JSON. The percentage and the mean are over the voxels that have an estimate."""
         decided = self._labels[self._labels != Label.NO_ESTIMATE]
-        reasons, counts = np.unique(self.status[self.status != Status.OK], return_counts=True)
+        reasons = reasons_of(self.status)
         return {
             "negative_class": self.model.training.classes[0],
             "positive_class": self.model.training.classes[1],
             "threshold": self.model.recipe.classifier.threshold,
             "voxels": len(self.chosen),
             "volume_ml": len(self.chosen) * self.gland.box.voxel_ml,
-            "voxels_without_estimate": int(counts.sum()),
-            "reasons": {Status(reason).word: int(count) for reason, count in zip(reasons, counts, strict=True)},
+            "voxels_without_estimate": sum(reasons.values()),
+            "reasons": reasons,
             "percent_positive": None if self.is_one_score else _mean(100.0 * (decided == Label.POSITIVE)),
             "mean_likelihood": _mean(self.values),
             "recipe": self.model.recipe.name,

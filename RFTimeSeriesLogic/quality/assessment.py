@@ -9,7 +9,7 @@ from RFTimeSeriesLogic.core.cells import Cells, tile
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import WholeFrame
 from RFTimeSeriesLogic.core.samples import FrameStack, frame_of
-from RFTimeSeriesLogic.quality.drift import cell_motion
+from RFTimeSeriesLogic.quality.drift import at_cells, cell_motion
 from RFTimeSeriesLogic.quality.levels import clipped_share, snr_db
 from RFTimeSeriesLogic.quality.motion import Motion, measure_motion
 from RFTimeSeriesLogic.quality.quality_words import quality_in_words
@@ -99,7 +99,8 @@ def assess(recording: Recording, cells: Cells | None = None) -> Quality:
     figures, followed = np.full((3, len(cells)), np.nan), np.zeros(len(cells), bool)
     moved, curves, depths_mm, by_depth = np.zeros(len(cells), bool), {}, np.empty(0), np.empty((len(usable), 0))
     if usable.sum() > 1:
-        found, motion = cell_motion(held, cells), measure_motion(held, cells.centres)
+        motion = measure_motion(held, cells.centres)
+        found = at_cells(motion, cells)
         followed = motion.trackable[motion.sites_of(cells.centres)] & imaged
         figures = np.where(imaged, [found.drift_mm, found.pulsation_mm, found.step_samples], figures)
         moved, (depths_mm, by_depth) = found.moved & imaged, _by_depth(motion, cells.centres[imaged])

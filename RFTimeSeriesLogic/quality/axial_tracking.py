@@ -18,6 +18,8 @@ _TRACKABLE = 0.5
 _SHARE_OF_USUAL_LIKENESS = 0.8
 _FEWEST_TRACKABLE = 0.1
 _BROKEN = 0.55
+# Of the strongest patch's energy. Below it lies only the rounding of a padded end.
+_EMPTY = 1e-10
 TINY = np.float32(1e-30)
 
 
@@ -25,7 +27,7 @@ TINY = np.float32(1e-30)
 class Track:
     """Attributes:
     moved: `(frame, patch)` samples away from the probe since the first frame.
-    likeness: `(patch,)` the usual squared correlation of neighbouring frames, once aligned.
+    likeness: `(patch,)` the usual squared correlation of neighbouring frames, once aligned; 0 in padding.
     trackable: `(patch,)` False in blood and noise, which take their neighbours' displacement.
     is_lost: The whole line changed beyond recognition, between some two frames or between all.
     """
@@ -36,8 +38,8 @@ class Track:
     is_lost: bool
 
 
-def track_line(patches: Patches, strip: range) -> Track:
-    spectra = patches.along_middle_line(strip)
+def track_line(patches: Patches, line: int) -> Track:
+    spectra = patches.along(line)
     steps, each_likeness = _steps(patches, spectra)
     likeness = each_likeness.mean(0)
     trackable = likeness > _TRACKABLE + (1 - _TRACKABLE) * _chance(spectra)
@@ -49,7 +51,7 @@ def track_line(patches: Patches, strip: range) -> Track:
         around = np.pad(known, 2, "reflect")[nearest + np.arange(5)[:, None]]
         moved[1:] = _median_of_five(*np.cumsum(steps, 0).T[around]).T
     of_line = each_likeness @ trackable.astype(np.float32)
-    is_lost = trackable.mean() < _FEWEST_TRACKABLE or of_line.min() < _BROKEN * of_line.mean()
+    is_lost = len(known) < _FEWEST_TRACKABLE * np.count_nonzero(likeness) or of_line.min() < _BROKEN * of_line.mean()
     return Track(moved, likeness, trackable, bool(is_lost))
 
 
@@ -76,7 +78,8 @@ def _steps(patches: Patches, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarra
     frequency = np.clip((weighted * total.conj()).real / strength, patches.band_rad[0], patches.band_rad[-1])
     steps = lags[peak].repeat(_PATCHES_IN_A_SEARCH, 1)[:, :count] - np.angle(total) / frequency
     energy = energy_of(spectra)
-    return steps, (strength - TINY) / (energy[1:] * energy[:-1] + TINY)
+    usual = energy.mean(0)
+    return steps, (usual > _EMPTY * usual.max()) * (strength - TINY) / (energy[1:] * energy[:-1] + TINY)
 
 
 def _median_of_five(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray, e: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ class Motion:
         sideways_lines: `(key frame, line, patch)`, towards later lines.
         speckle_left: `(key frame, line, patch)` from 1, for the first frame's very tissue, to 0 for other tissue;
             NaN in noise.
-        likeness: `(line, patch)` the squared correlation of neighbouring frames, once aligned.
+        likeness: `(line, patch)` the squared correlation of neighbouring frames, once aligned; 0 in padding.
         trackable: `(line, patch)` False in blood and noise.
     """
 
@@ -76,8 +76,10 @@ def measure_motion(recording: Recording, near_xz: np.ndarray | None = None, most
         strips = [strips[part[len(part) // 2]] for part in np.array_split(range(len(strips)), most_strips) if len(part)]
 
     def measured(strip: range) -> tuple[np.ndarray, ...]:
-        track = track_line(patches, strip)
-        return track.moved, *track_strip(patches, strip, track), track.likeness, track.trackable
+        living = patches.living(strip)
+        middle = min(np.flatnonzero(living), key=lambda place: abs(place - len(strip) // 2))
+        track = track_line(patches, strip[middle])
+        return track.moved, *track_strip(patches, strip, living, track), track.likeness, track.trackable
 
     axial, *others = (np.stack(each, -2) for each in zip(*map_in_threads(measured, strips), strict=True))
     samples = (np.arange(patches.count) + 0.5) * patches.length - 0.5

@@ -18,6 +18,9 @@ _LINE_STEP_MM = 0.3
 _LINES_FOR_THE_BAND = 8
 _POWER_IN_THE_BAND = 0.95
 _WIDEST_PULSE = 0.8
+# In standard errors of a spectrum's level. White noise never peaks so high by chance.
+_CLEAR_PEAK = 6
+_DEAD_LINE_POWER = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +28,7 @@ class Patches:
     """Strips of neighbouring lines, cut along depth into patches. It does not depend on any region.
 
     Attributes:
-        strips: The lines of each. Its middle line is tracked through every frame.
+        strips: The lines of each. The living line nearest its middle is tracked through every frame.
         length: Samples in a patch.
         count: Patches along a line, from sample 0.
         band_rad: The frequencies that hold the echoes, in radians a sample.
@@ -59,10 +62,13 @@ class Patches:
         # Not by BLAS, whose threads would spin on and slow what follows.
         centred = (glance - glance.mean(1, keepdims=True)) * (scale * _taper(length))
         power = np.abs(np.fft.rfft(centred)[:, 1 : 1 + len(every_rad)]) ** 2
-        share = np.cumsum((power / np.maximum(power.sum(1, keepdims=True), 1e-30)).sum(0))
+        echo, noise = _echo_and_noise(power)
+        share = np.cumsum(echo)
         first, last = np.searchsorted(share, share[-1] * (1 + np.array([-1, 1]) * _POWER_IN_THE_BAND) / 2)
-        band_rad = every_rad[max(first - 1, 0) : last + 2]
-        basis = _basis(length, band_rad).astype(np.complex64).view(np.float32)
+        band = slice(max(first - 1, 0), last + 2)
+        # The maximum-likelihood weights for a delay between two signals with the same noise.
+        band_rad, weights = every_rad[band], np.sqrt(echo[band] / (2 * echo[band] + noise)) if noise else 1
+        basis = (_basis(length, band_rad) * weights).astype(np.complex64).view(np.float32)
         return cls(samples, strips, length, count, band_rad.astype(np.float32), scale, basis)
 
     @property
@@ -74,9 +80,13 @@ class Patches:
     def period_samples(self) -> float:
         return float(2 * np.pi / self.band_rad.mean())
 
-    def along_middle_line(self, strip: range) -> np.ndarray:
+    def living(self, strip: range) -> np.ndarray:
+        """`(line,)` booleans: False where a dead element leaves nothing, or only noise. One is always True."""
+        power = (_finite(self.samples[:1, _as_slice(strip), ALL][0].astype(float)) * self.scale).var(1)
+        return np.asarray(power >= _DEAD_LINE_POWER * power.max())
+
+    def along(self, line: int) -> np.ndarray:
         """`(frame, patch, bin)` complex64."""
-        line = strip[len(strip) // 2]
         values = self.samples[ALL, line : line + 1, : self.count * self.length]
         return self._spectra(values.reshape(len(values), self.count, self.length))
 
@@ -105,6 +115,15 @@ class Patches:
         else:
             spectra = values.astype(np.float32).reshape(-1, self.length) @ (self._basis * np.float32(self.scale))
         return spectra.view(np.complex64).reshape(*values.shape[:-1], -1)
+
+
+def _echo_and_noise(power: np.ndarray) -> tuple[np.ndarray, float]:
+    """The spectrum of `(patch, bin)` powers, every patch counting alike, and the floor of white noise taken off it."""
+    power = power[power.any(1)]
+    spectrum = (power / power.sum(1, keepdims=True)).sum(0)
+    floor = np.sort(spectrum)[len(spectrum) // 4]
+    has_peak = (spectrum.max() - floor) * math.sqrt(len(power)) > _CLEAR_PEAK * floor
+    return (np.maximum(spectrum - floor, 0), float(floor)) if has_peak else (spectrum, 0)
 
 
 def _taper(length: int) -> np.ndarray:

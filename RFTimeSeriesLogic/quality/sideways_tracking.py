@@ -22,7 +22,7 @@ def key_frames(frames: int) -> range:
     return range(0, frames, min(range(longest, longest // 2, -1), key=lambda hop: (frames - 1) % hop // 2))
 
 
-def track_strip(patches: Patches, strip: range, track: Track) -> tuple[np.ndarray, np.ndarray]:
+def track_strip(patches: Patches, strip: range, living: np.ndarray, track: Track) -> tuple[np.ndarray, np.ndarray]:
     """For each `(key frame, patch)`: lines moved towards later ones, and the share of the first frame's speckle left.
 
     Tissue that leaves the plane shows only in the share. That is NaN where there is no speckle to follow.
@@ -42,7 +42,8 @@ def track_strip(patches: Patches, strip: range, track: Track) -> tuple[np.ndarra
         return moved, np.zeros_like(moved)
 
     def likeness(first: np.ndarray, first_energy: np.ndarray) -> np.ndarray:
-        return np.asarray((np.abs(np.vecdot(first, spectra)) ** 2 / (first_energy * energy + TINY)).mean(2))
+        of_lines = np.abs(np.vecdot(first, spectra)) ** 2 / (first_energy * energy + TINY)
+        return np.asarray(of_lines[..., living].mean(2))
 
     # Speckle from another depth shows how alike unrelated patches look.
     chance = likeness(np.roll(spectra[0], 2, 0), np.roll(energy[0], 2, 0)).mean(0)

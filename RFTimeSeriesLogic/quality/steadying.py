@@ -5,8 +5,9 @@ that flicker would pass for a signal of the tissue.
 """
 
 import math
+import weakref
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,8 @@ class ShiftedSamples:
         self._samples, self._limits = original.samples, original.converter_limits
         self._padded = fft.next_fast_len(self.shape[2] + _PADDING + math.ceil(np.abs(bulk.axial_samples).max()), True)
         self._delays = np.exp(2j * np.pi * np.outer(bulk.axial_samples, fft.rfftfreq(self._padded))).astype("c8")
-        self._line = lru_cache(_LINES_KEPT)(self._whole_line)
+        # A cycle would keep the recording in memory, and its file open, until the collector came by.
+        self._line = lru_cache(_LINES_KEPT)(partial(ShiftedSamples._whole_line, weakref.proxy(self)))
 
     def __getitem__(self, block: Block) -> np.ndarray:
         frames, lines = block[0], np.arange(self.shape[1])[block[1]]

@@ -31,5 +31,5 @@ def stillest_start(recording: Recording, count: int) -> int:
             require_even_frames(run := recording.select_frames(slice(start, start + count)))
             motion = measure_motion(run, most_strips=_STRIPS)
             spread_mm = np.median(motion.axial_mm.std(0) + _SIDEWAYS_WEIGHT * motion.sideways_mm.std(0))
-            costs[start] = (round(10 * drifted_sites(motion, CELL_MM).mean()), spread_mm, start)
+            costs[start] = (round(10 * drifted_sites(motion, CELL_MM, CELL_MM).mean()), spread_mm, start)
     return min(costs, key=costs.__getitem__, default=0)

@@ -99,7 +99,7 @@ def test_the_command_writes_its_files_and_names_the_stillest_run(tmp_path, capsy
 
     assert main([*command, "--frames", "3:4", "--json"]) == 0
     summary = json.loads(capsys.readouterr().out)
-    assert summary == json.loads((tmp_path / "out/quality.json").read_text())
+    assert summary == json.loads((tmp_path / "out/quality.json").read_text("utf-8"))
     assert [summary[key] for key in ("frames", "cells_moved", "snr_db", "cells_with_clipping")] == [
         [3, 4],
         None,

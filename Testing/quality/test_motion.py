@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -53,6 +56,8 @@ def test_a_slide_is_recovered_with_its_direction(slide_mm):
         {"sideways_mm": 2 * SLIP},
         {"out_of_plane_mm": 1.2 * TIME},
         {"axial_mm": 0.5 * TIME, "noise": 0.4},
+        {"out_of_plane_mm": 1.2 * TIME, "noise": 0.5},
+        {"sideways_mm": TIME, "noise": 0.7},
         {"axial_mm": 40 * TIME},
         {"out_of_plane_mm": 2.0 * (abs(TIME - 0.3) < 0.02)},
     ],
@@ -66,6 +71,7 @@ def test_tissue_that_drifts_away_is_caught(movement):
     [
         {},
         {"noise": 0.5},
+        {"noise": 0.7, "axial_mm": 0.1 * BEAT},
         {"noise": 100},
         {"axial_mm": 0.02 * TIME},
         {"axial_mm": 0.05 * BEAT},
@@ -79,6 +85,43 @@ def test_noise_and_pulsation_pass(movement):
 def test_new_tissue_in_every_frame_is_not_taken_for_stillness():
     rf = np.concatenate([moving_speckle(seed=seed, frames=1) for seed in range(32)])
     assert moved(Recording.from_array(rf, **SETTINGS)).all()
+
+
+def with_dead_lines(rf):
+    rf[:, 3::6] = np.random.default_rng(0).normal(0, 40, rf[:, 3::6].shape)
+    rf[:, 8:10] = 0
+    return rf
+
+
+def mostly_padding(rf):
+    return np.pad(rf[..., :120], ((0, 0), (0, 0), (0, 1500)), constant_values=512)
+
+
+@pytest.mark.parametrize("flawed", [with_dead_lines, mostly_padding])
+@pytest.mark.parametrize(
+    ("movement", "drifts"),
+    [({"axial_mm": 0.05 * BEAT}, False), ({"axial_mm": 0.2 * TIME}, True), ({"out_of_plane_mm": 1.2 * TIME}, True)],
+)
+def test_dead_lines_and_padding_neither_blank_tissue_nor_hide_its_drift(flawed, movement, drifts):
+    recording = Recording.from_array(flawed(moving_speckle(**movement)), **SETTINGS)
+    assert (cell_motion(recording, tile(Box((-3, 0), (6, 3)), recording.geometry)).moved == drifts).all()
+
+
+def test_a_cells_height_and_not_its_width_limits_axial_pulsation():
+    recording = speckle_recording(axial_mm=0.2 * BEAT)
+    assert not moved(recording, (0.3, 1.1)).any()
+    assert moved(recording, (1.1, 0.3)).all()
+
+
+def test_a_steadied_recording_lets_go_of_its_samples_at_once():
+    gc.disable()
+    try:
+        rf = moving_speckle(frames=8)
+        held, recording = weakref.ref(rf), steadied(Recording.from_array(rf, **SETTINGS))
+        del rf, recording
+        assert held() is None
+    finally:
+        gc.enable()
 
 
 def test_only_the_side_that_drifts_is_caught_whichever_region_is_asked_for():
