@@ -39,11 +39,11 @@ def save_recording(path, samples, probe="linear", **changes):
 
 
 def save_cohort(path, rows, header="patient,recording,label,region"):
-    with path.open("w", newline="") as stream:
+    with path.open("w", newline="", encoding="utf-8") as stream:
         csv.writer(stream).writerows([header.split(","), *rows])
     return path
 
 
 def read_csv(path):
-    with path.open(newline="") as stream:
+    with path.open(newline="", encoding="utf-8") as stream:
         return list(csv.DictReader(stream))

@@ -44,6 +44,8 @@ def run(arguments: Namespace) -> None:
 def _run_on_cohort(arguments: Namespace) -> None:
     from dataclasses import replace
 
+    import numpy as np
+
     from RFTimeSeriesLogic.features.feature_set import parse_options
     from RFTimeSeriesLogic.formats.output import staged_file
     from RFTimeSeriesLogic.pipeline.extraction import describes_regions
@@ -75,10 +77,11 @@ def _run_on_cohort(arguments: Namespace) -> None:
     print(*cohort.notes, *table.notes, describe_recordings(cohort), sep="\n")
     frames = f" over {features.frames} frames" if features.frames > 1 else ""
     parts = "" if table.unit == "region" else f"{len(table)} {table.unit}s of "
-    print(
-        f"Wrote {arguments.out}: {parts}{len(features.regions)} regions{frames}, "
-        f"{(~table.usable).sum()} of them without a value"
-    )
+    empty = np.isnan(table.values).all(1)
+    rows = f"{parts}{len(features.regions)} regions{frames}"
+    print(f"Wrote {arguments.out}: {rows}, {empty.sum()} of them without a value")
+    if moved := (~table.usable & ~empty).sum():
+        print(f"{moved} more drifted away. Their values are written with the status moved, and studies leave them out.")
 
 
 def _run_on_recording(arguments: Namespace) -> None:

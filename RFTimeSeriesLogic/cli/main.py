@@ -1,6 +1,7 @@
 """The entry point. Commands import their work only when they run, so that `--help` is instant."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -53,6 +54,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # Redirected on Windows, the output has a code page that lacks most of the letters in a path or a label.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = _Parser(
         prog="rfts", description="Tissue typing from ultrasound RF time series. For research only, not for diagnosis."
     )

@@ -21,7 +21,7 @@ def parse(kind: str, line: str) -> list[Any] | None:
 
 def failure(errors: str) -> str:
     """Why a command failed, from its standard error: its own message, or else the last line of a crash."""
-    if own := re.search(r"^rfts(?: \w+)?: (.+)", errors, re.MULTILINE | re.DOTALL):
+    if own := re.search(r"^rfts(?: [\w-]+)?: (.+)", errors, re.MULTILINE | re.DOTALL):
         return own[1].strip()
     last_line = errors.strip().rpartition("\n")[2]
     return f"The job stopped unexpectedly. {last_line or 'The computer may have run out of memory.'}"

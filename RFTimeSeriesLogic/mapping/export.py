@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -38,14 +39,14 @@ def save_likelihood_map(
     result, summary, inputs = findings.result, findings.summary(), list(inputs)
     recording, features = result.recording, result.features
     bmode, outlines = BMode(recording).image(), result.region.outlines(recording.geometry)
-    notes = _header_notes(result.cautions())
+    notes = header_notes(result.cautions())
     backdrop = Backdrop(
         bmode, result.cells, outlines, findings.sentences() + result.cautions(), truth, findings.marks()
     )
     title = f"likelihood of {result.model.training.classes[1]}"
     with staged_folder(folder, inputs) as staged:
         write_volume(staged / "bmode.nrrd", bmode, recording.pose, notes)
-        (staged / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
+        write_summary(staged / "summary.json", summary)
         if result.is_one_score:
             score = "no estimate" if summary["mean_likelihood"] is None else f"{summary['mean_likelihood']:.2f}"
             draw_map(staged / "overlay.png", backdrop, None, f"{title}: {score}")
@@ -65,9 +66,13 @@ def save_likelihood_map(
             draw_map(picture, over_mri, result.likelihood, title, (0, 1))
         written = {path.name for path in staged.iterdir()}
     # An earlier map must not lie beside this one as if it were part of it.
-    for name in {*_MAP_FILES, *_MRI_FILES} - written:
-        if (folder / name).resolve() not in {path.resolve() for path in inputs}:
-            (folder / name).unlink(missing_ok=True)
+    remove_earlier([folder / name for name in {*_MAP_FILES, *_MRI_FILES} - written], inputs)
+
+
+def remove_earlier(outputs: Iterable[Path], inputs: Sequence[Path]) -> None:
+    for path in outputs:
+        if path.resolve() not in {each.resolve() for each in inputs}:
+            path.unlink(missing_ok=True)
 
 
 def write_feature_table(path: Path, table: FeatureTable) -> None:
@@ -93,13 +98,17 @@ def save_feature_maps(
     cautions = ["Simulated recording."] if recording.capture.simulated else []
     backdrop = Backdrop(BMode(recording).image(), cells, region.outlines(recording.geometry), cautions)
     with staged_folder(folder, inputs) as staged:
-        write_volume(staged / "bmode.nrrd", backdrop.bmode, recording.pose, _header_notes(cautions))
+        write_volume(staged / "bmode.nrrd", backdrop.bmode, recording.pose, header_notes(cautions))
         for name in progress(table.columns, len(table.columns), "Drawing"):
             image = cells.image(table[name].astype(np.float32), np.nan)
-            write_volume(staged / f"{name}.nrrd", image, recording.pose, _header_notes(cautions))
+            write_volume(staged / f"{name}.nrrd", image, recording.pose, header_notes(cautions))
             draw_map(staged / f"{name}.png", backdrop, table[name], name)
 
 
-def _header_notes(cautions: Sequence[str]) -> dict[str, str]:
+def write_summary(path: Path, summary: dict[str, Any]) -> None:
+    path.write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
+
+
+def header_notes(cautions: Sequence[str]) -> dict[str, str]:
     """A volume travels without its picture, so it carries the cautions too."""
     return {"Cautions": " ".join(cautions)} if cautions else {}

@@ -1,11 +1,11 @@
 """An MRI map as files."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
 from RFTimeSeriesLogic.formats.output import staged_folder
 from RFTimeSeriesLogic.formats.volumes import write_voxels
+from RFTimeSeriesLogic.mapping.export import header_notes, remove_earlier, write_summary
 from RFTimeSeriesLogic.mapping.mri import MriMap
 from RFTimeSeriesLogic.mapping.mri_pictures import draw_mri_map
 
@@ -14,14 +14,13 @@ _VOLUMES = ("likelihood", "labels")
 
 def save_mri_map(result: MriMap, folder: Path, inputs: Iterable[Path] = ()) -> None:
     """Write the files of `rfts map-mri`."""
-    inputs, cautions = list(inputs), " ".join(result.cautions())
+    inputs, notes = list(inputs), header_notes(result.cautions())
     with staged_folder(folder, inputs) as staged:
-        (staged / "summary.json").write_text(json.dumps(result.summary(), indent=2) + "\n")
+        write_summary(staged / "summary.json", result.summary())
         draw_mri_map(staged / "overlay.png", result)
         for name in () if result.is_one_score else _VOLUMES:
-            volume, notes = getattr(result, name), {"Cautions": cautions} if cautions else {}
+            volume = getattr(result, name)
             write_voxels(staged / f"{name}.nrrd", volume.values, volume.lps_from_voxel, notes)
     # An earlier map must not lie beside a score as if it were part of it.
-    for name in _VOLUMES if result.is_one_score else ():
-        if (path := folder / f"{name}.nrrd").resolve() not in {each.resolve() for each in inputs}:
-            path.unlink(missing_ok=True)
+    if result.is_one_score:
+        remove_earlier([folder / f"{name}.nrrd" for name in _VOLUMES], inputs)

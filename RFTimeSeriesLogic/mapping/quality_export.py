@@ -1,6 +1,5 @@
 """A recording's quality as a folder of files."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from RFTimeSeriesLogic.core.regions import Region
 from RFTimeSeriesLogic.formats.output import staged_folder
 from RFTimeSeriesLogic.formats.tables import write_columns
 from RFTimeSeriesLogic.formats.volumes import write_volume
+from RFTimeSeriesLogic.mapping.export import header_notes, write_summary
 from RFTimeSeriesLogic.mapping.pictures import Backdrop
 from RFTimeSeriesLogic.mapping.quality_pictures import draw_quality
 from RFTimeSeriesLogic.quality.assessment import Quality
@@ -23,14 +23,14 @@ def save_quality(
     """Write the files of `rfts quality`. They are always the same ones, so none is left from an earlier run."""
     recording, cells = quality.recording, quality.cells
     backdrop = Backdrop(BMode(recording).image(), cells, region.outlines(recording.geometry))
-    notes = {"Cautions": "Simulated recording."} if recording.capture.simulated else {}
+    notes = header_notes(["Simulated recording."] if recording.capture.simulated else [])
     figures = quality.cell_figures() | {"moved": np.where(np.isnan(quality.drift_mm), np.nan, quality.moved)}
     x, z = np.round(cells.centres.T, 9) + 0.0
     times = {"frame": recording.frames} | ({} if quality.times_s is None else {"time_s": quality.times_s})
     curves = {f"{name} (mm)": curve.astype(float) for name, curve in quality.curves_mm.items()}
     with staged_folder(folder, inputs) as staged:
         draw_quality(staged / "quality.png", quality, backdrop)
-        (staged / "quality.json").write_text(json.dumps(summary, indent=2) + "\n")
+        write_summary(staged / "quality.json", summary)
         write_columns(staged / "cells.csv", {"x_mm": x, "z_mm": z} | figures)
         write_columns(staged / "displacement.csv", times | curves)
         write_volume(staged / "bmode.nrrd", backdrop.bmode, recording.pose, notes)

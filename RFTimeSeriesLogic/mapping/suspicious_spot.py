@@ -1,4 +1,4 @@
-"""The most suspicious tissue near a target. A large offset between the two hints at a misregistration."""
+"""The most suspicious tissue near a target. A target that is itself negative may be misregistered."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,13 @@ from RFTimeSeriesLogic.mapping.likelihood import Label, LikelihoodMap, map_cells
 
 SEARCH_RADIUS_MM = 10.0
 NO_SPOT = f"No suspicious spot among the cells with an estimate within {SEARCH_RADIUS_MM:g} mm of the target."
+_AT_THE_TARGET = {
+    Label.POSITIVE: "The target's own tissue is suspicious too.",
+    Label.NEGATIVE: "The target's own tissue is not suspicious: the spot may be another lesion, a false finding, or "
+    "the target misregistered.",
+    Label.NO_ESTIMATE: "The target's own tissue has no estimate.",
+    Label.OUTSIDE_REGION: "The target's own tissue was not mapped.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +29,7 @@ class Spot:
         likelihood: The mean over its cells.
         offset_mm: From the target to the centre, within the plane: the map sees nothing of the rest.
         holds_target: Whether the target lies on the patch. If so, a small offset is only the lesion's shape.
+        target_label: That of the target's own cell, which may lie on another patch or have no estimate.
     """
 
     centre_xz: np.ndarray
@@ -30,11 +38,13 @@ class Spot:
     area_mm2: float
     offset_mm: float
     holds_target: bool
+    target_label: Label
 
     def in_words(self) -> str:
+        verdict = ", and covers it." if self.holds_target else f". {_AT_THE_TARGET[self.target_label]}"
         return (
             f"The most suspicious spot ({self.area_mm2:.0f} mm², likelihood {self.likelihood:.2f}) is centred "
-            f"{self.offset_mm:.1f} mm from the target, {'and covers it' if self.holds_target else 'and misses it'}."
+            f"{self.offset_mm:.1f} mm from the target{verdict}"
         )
 
 
@@ -66,11 +76,15 @@ def suspicious_spot(
     patch = patches[cells.row, cells.column]
     own = patch == 1 + np.bincount(patch, np.nan_to_num(near.likelihood))[1:].argmax()
     centre = np.average(cells.centres[own], axis=0, weights=near.likelihood[own])
+    at_target = cells.cell_at(target_xz)
+    # A stray cell within the patch is no miss.
+    covered = ndimage.binary_fill_holes(cells.image(own, False).values)[cells.row, cells.column]
     return Spot(
         centre,
         recording.pose.lps_from_plane(centre),
         float(near.likelihood[own].mean()),
         float(own.sum() * np.prod(cells.grid.step_mm)),
         float(np.linalg.norm(centre - target_xz)),
-        bool(np.append(own, False)[cells.cell_at(target_xz)]),
+        bool(np.append(covered, False)[at_target]),
+        Label(np.append(near.labels, Label.OUTSIDE_REGION)[at_target]),
     )

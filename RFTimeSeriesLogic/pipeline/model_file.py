@@ -105,12 +105,19 @@ def _read(archive: zipfile.ZipFile) -> Model:
             raise ValueError("an array holds a value that is not finite")
         return Step(described["kind"], described["parameters"], stored, branches)
 
-    model = Model(
-        from_plain_data(Recipe, index["recipe"], "recipe"),
-        from_plain_data(Training, index["training"], "training"),
-        FamiliarRange(**arrays(index["familiar_range"])),
-        [step(described) for described in index["steps"]],
-    )
+    try:
+        recipe = from_plain_data(Recipe, index["recipe"], "recipe")
+        training = from_plain_data(Training, index["training"], "training")
+    except InputError as error:
+        if index["written_by"] == __version__:
+            raise
+        # A later release may add a key, a feature set or a classifier without changing the format.
+        raise InputError(
+            f"{str(error).rstrip('.?')}. It was written by RFTimeSeries {index['written_by']}, and this is "
+            f"{__version__}. Use that release or a later one"
+        ) from None
+    familiar = FamiliarRange(**arrays(index["familiar_range"]))
+    model = Model(recipe, training, familiar, [step(described) for described in index["steps"]])
     stated = {key: value for key, value in model.training.acquisition.items() if key != LINE_SPACING}
     if not model.reads_mri:
         Acquisition.from_mapping(stated, "its training")

@@ -4,6 +4,8 @@ import hashlib
 import io
 import json
 import os
+import re
+import shutil
 import threading
 import time
 from collections.abc import Callable
@@ -21,6 +23,10 @@ from RFTimeSeriesLogic.formats.output import staged_file
 FOLDER = ".rfts-cache"
 _OFF = ("off", "0", "no", "false", "none")
 _CHECKSUM_BYTES = 32
+# Names are cut short for Windows, whose paths end at 260 letters. An entry's checksum covers its whole key.
+_VERSION_LETTERS, _ENTRY_LETTERS = 16, 32
+# Slicer and a terminal may share a cohort with two versions, and must not clear each other's results.
+_UNUSED_FOR_S = 14 * 24 * 3600
 # A file can change again within one tick of its clock and keep its time. FAT's tick is two seconds.
 _TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 
@@ -44,23 +50,39 @@ def code_version() -> str:
 
 
 def stamp_of(path: Path) -> Stamp:
-    """With the time of the last change of status, which gives away a copy that restores the time of writing."""
+    """With the time of the last change of status, which gives away a restored time of writing, except on Windows."""
     status = path.stat()
     return (str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 class Cache:
-    """An entry that is missing, damaged or cannot be written is simply computed."""
+    """An entry that is missing, damaged or cannot be written is simply computed.
+
+    Each version of the code has a folder, and those that have not been used for two weeks are removed.
+    """
 
     def __init__(self, cohort_folder: Path) -> None:
         stated = os.environ.get("RFTS_CACHE", "").strip()
-        self._folder = None if stated.lower() in _OFF else Path(stated or cohort_folder).expanduser() / FOLDER
+        home = Path(stated or cohort_folder).expanduser().absolute() / FOLDER
+        self._folder = None if stated.lower() in _OFF else home / code_version()[:_VERSION_LETTERS]
         self._file_hashes: dict[Stamp, str] = {}
         self._hashing: dict[Stamp, threading.Lock] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker gets the folder alone."""
         return vars(self) | {"_file_hashes": {}, "_hashing": {}}
+
+    def prune(self) -> None:
+        """Mark this version's folder as used, and remove the idle ones. Nothing else in the cache is touched."""
+        if self._folder is None:
+            return
+        with suppress(OSError):
+            os.utime(self._folder)
+        with suppress(OSError):
+            for other in self._folder.parent.iterdir():
+                is_version = re.fullmatch(f"[0-9a-f]{{{_VERSION_LETTERS}}}", other.name) and other != self._folder
+                if is_version and time.time() - other.lstat().st_mtime > _UNUSED_FOR_S:
+                    shutil.rmtree(other, ignore_errors=True)
 
     def plain(self, key: str, compute: Callable[[], Any]) -> Any:
         """For what JSON can hold."""
@@ -85,13 +107,13 @@ class Cache:
 
         with self._hashing.setdefault(stamp, threading.Lock()):
             if stamp not in self._file_hashes:
-                self._file_hashes[stamp] = remembered() if is_settled else _hash(path)
+                self._file_hashes[stamp] = remembered() if is_settled else sha256_of(path)
             return self._file_hashes[stamp]
 
     def _entry(self, key: str, compute: Callable[[], bytes]) -> bytes:
         if self._folder is None:
             return compute()
-        path = self._folder / key
+        path = self._folder / key[:_ENTRY_LETTERS]
         with suppress(OSError):
             stored = path.read_bytes()
             if stored[:_CHECKSUM_BYTES] == _checksum(key, content := stored[_CHECKSUM_BYTES:]):
@@ -100,13 +122,13 @@ class Cache:
         with suppress(OSError, InputError):
             if not self._folder.is_dir():
                 self._folder.mkdir(parents=True, exist_ok=True)
-                (self._folder / ".gitignore").write_text("*\n")
+                (self._folder.parent / ".gitignore").write_text("*\n", "utf-8")
             with staged_file(path) as staged:
                 staged.write_bytes(_checksum(key, content) + content)
         return content
 
 
-def _hash(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -114,7 +136,7 @@ def _hash(path: Path) -> str:
 @lru_cache(maxsize=1 << 16)
 def _settled_hash(stamp: Stamp) -> str:
     """Where nothing can be stored, a process that reads a cohort twice still hashes it once."""
-    return _hash(Path(stamp[0]))
+    return sha256_of(Path(stamp[0]))
 
 
 def _checksum(key: str, content: bytes) -> bytes:

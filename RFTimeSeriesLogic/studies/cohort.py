@@ -157,6 +157,10 @@ def read_cohort(path: str | Path, acquisition: str | Path | None = None, **overr
     return cohort
 
 
+def as_cohort(cohort_or_path: Cohort | str | Path) -> Cohort:
+    return cohort_or_path if isinstance(cohort_or_path, Cohort) else read_cohort(cohort_or_path)
+
+
 def _table(path: Path) -> dict[int, dict[str, str]]:
     rows = read_rows(path, KNOWN_COLUMNS, SHEET)
     if not rows:

@@ -1,4 +1,4 @@
-"""Every region of a cohort over its B-mode, on pages that show a misplaced one at a glance."""
+"""Every region of a cohort over its B-mode, or else its T2, on pages that show a misplaced one at a glance."""
 
 import math
 from dataclasses import dataclass
@@ -7,16 +7,20 @@ from pathlib import Path
 from textwrap import wrap
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress, silent
 from RFTimeSeriesLogic.core.threads import map_in_threads
 from RFTimeSeriesLogic.formats.output import staged_folder
 from RFTimeSeriesLogic.formats.tables import write_columns
+from RFTimeSeriesLogic.mapping.mri_pictures import fullest_slice, slice_picture
 from RFTimeSeriesLogic.mapping.pictures import RESEARCH_ONLY
 from RFTimeSeriesLogic.mapping.thumbnails import SIDE_PX, font, thumbnail
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
 from RFTimeSeriesLogic.studies.labels import MALIGNANT, canonical_label
+from RFTimeSeriesLogic.studies.mri_cohort import SCAN_COLUMNS, gland_of, voxels_of
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -44,7 +48,7 @@ def require_unused(folder: Path) -> None:
 def write_contact_sheet(cohort: Cohort, folder: str | Path, progress: Progress = silent) -> ContactSheet:
     """Write `page-001.jpg` and on into a new or empty folder, with `problems.csv` if any row has one."""
     if not any(row.columns.get("recording") for row in cohort.rows):
-        raise InputError(f"A contact sheet shows RF recordings, but {cohort.path} names none.")
+        cohort.require_columns(SCAN_COLUMNS, "Without RF recordings, a contact sheet shows MRI")
     require_unused(folder := Path(folder))
     size = ACROSS * DOWN
     pages = [cohort.rows[first : first + size] for first in range(0, len(cohort.rows), size)]
@@ -62,34 +66,55 @@ def write_contact_sheet(cohort: Cohort, folder: str | Path, progress: Progress =
 
 
 def _card(cohort: Cohort, row: Row) -> tuple["Image.Image", str]:
-    """A row's picture with its caption, and what is wrong with the row. A bad region still shows its B-mode."""
+    """A row's picture with its caption, and what is wrong with the row. A bad region still shows its image."""
     from PIL import Image, ImageDraw
 
-    card, problem, region = Image.new("RGB", (SIDE_PX, SIDE_PX + CAPTION_PX), _PAPER), "", None
-    draw = ImageDraw.Draw(card)
+    card = Image.new("RGB", (SIDE_PX, SIDE_PX + CAPTION_PX), _PAPER)
+    draw, file = ImageDraw.Draw(card), row.columns.get("recording") or row.columns.get("t2", "")
+    shows_mri = not row.columns.get("recording") and all(map(row.columns.get, SCAN_COLUMNS))
     try:
-        recording = cohort.recording(row)
-        try:
-            region = cohort.region(row, recording)
-            tile(region, recording.geometry)
-        except InputError as error:
-            problem, region = str(error), None
-        card.paste(thumbnail(recording, region))
+        picture, problem = _on_t2(cohort, row) if shows_mri else _on_bmode(cohort, row)
+        card.paste(picture)
     except (InputError, OSError) as error:
         problem = str(error)
         draw.rectangle((0, 0, SIDE_PX, SIDE_PX - 1), _PROBLEM_PAPER)
     if problem:
-        brief = problem.replace(str(cohort.folder / row.columns["recording"]), "The file")
+        brief = problem.replace(str(cohort.folder / file), "The file") if file else problem
         lines = wrap(brief, _LINE_LETTERS, max_lines=SIDE_PX // _LINE_PX - 1)
         draw.rectangle((0, 0, SIDE_PX, _LINE_PX * len(lines) + 8), _PROBLEM_PAPER)
         for index, line in enumerate(lines):
             draw.text((5, 4 + index * _LINE_PX), line, "white", font(_TEXT_PX))
     finding = " ".join(filter(None, (row.label, row.columns.get("gleason"), row.columns.get("involvement"))))
+    finding += " (the rest)" * row.is_rest_of_gland
     ink = _MALIGNANT_INK if canonical_label(row.label) == MALIGNANT else _INK
     draw.text((0, SIDE_PX + 3), _captioned(row.patient, finding), ink, font(_TEXT_PX))
-    where = _captioned(row.columns["recording"], f"row {row.number}")
+    where = _captioned(file, f"row {row.number}")
     draw.text((0, SIDE_PX + 3 + _LINE_PX), where, "#a6a6a6", font(_TEXT_PX))
     return card, problem
+
+
+def _on_bmode(cohort: Cohort, row: Row) -> tuple["Image.Image", str]:
+    recording = cohort.recording(row)
+    try:
+        tile(region := cohort.region(row, recording), recording.geometry)
+    except InputError as error:
+        return thumbnail(recording, None), str(error)
+    return thumbnail(recording, region), ""
+
+
+def _on_t2(cohort: Cohort, row: Row) -> tuple["Image.Image", str]:
+    """The slice that holds most of the region. The rest of a gland is shown as the whole gland."""
+    from PIL import Image
+
+    gland, problem = gland_of(cohort, row), ""
+    chosen = np.arange(len(gland))
+    try:
+        voxels = voxels_of(cohort, row, gland)
+        chosen = chosen if row.is_rest_of_gland else voxels
+    except InputError as error:
+        problem = str(error)
+    pixels = slice_picture(gland, chosen, None, fullest_slice(gland, chosen), SIDE_PX, outlined=not problem)
+    return Image.fromarray(pixels), problem
 
 
 def _captioned(name: str, rest: str) -> str:

@@ -11,6 +11,7 @@ from RFTimeSeriesLogic.mapping.export import save_likelihood_map
 from RFTimeSeriesLogic.mapping.findings import Findings
 from RFTimeSeriesLogic.mapping.likelihood import map_likelihood
 from RFTimeSeriesLogic.pipeline.aims import Aim
+from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.model_file import save_model
 from RFTimeSeriesLogic.simulation.bodies import Organ
 from RFTimeSeriesLogic.simulation.cases import Case, simulate_case
@@ -59,14 +60,18 @@ def run_demo(folder: Path, organ: Organ = "breast", progress: Progress = silent,
             save_evaluation(evaluate(cohort, progress=progress), files.report.parent, progress=progress)
         model = train_model(cohort, progress=progress)
         save_model(model, files.model)
-
-        case = unseen_case(organ)
-        recording = read_recording(write_case(case, files.recording.parent, "unseen")[0])
-        truth = Mask.on_rf_grid(case.lesion, recording.geometry).outlines(recording.geometry)
-        result = map_likelihood(recording, model)
-        save_likelihood_map(Findings(result, Aim(result.region)), files.picture.parent, truth=truth)
+        _map_unseen_case(organ, model, files)
         if organ == "prostate":
             write_fused_case(staged / FUSED_CASE)
             scans = write_mri_cohort(staged / "mri-cohort", patients, _COHORT_SEED, progress=progress)
             save_model(train_model(scans, "mri-voxel", progress=progress), staged / MRI_MODEL)
     return DemoFiles.within(folder)
+
+
+def _map_unseen_case(organ: Organ, model: Model, files: DemoFiles) -> None:
+    """The recording closes on return. Windows would not move a folder that holds an open file."""
+    case = unseen_case(organ)
+    recording = read_recording(write_case(case, files.recording.parent, "unseen")[0])
+    truth = Mask.on_rf_grid(case.lesion, recording.geometry).outlines(recording.geometry)
+    result = map_likelihood(recording, model)
+    save_likelihood_map(Findings(result, Aim(result.region)), files.picture.parent, truth=truth)

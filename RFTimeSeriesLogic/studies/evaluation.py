@@ -16,7 +16,7 @@ from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
 from RFTimeSeriesLogic.pipeline.recipe_lesions import LesionsSection
 from RFTimeSeriesLogic.studies import breakdowns, checks
 from RFTimeSeriesLogic.studies.cautions import cautions
-from RFTimeSeriesLogic.studies.cohort import Cohort, read_cohort
+from RFTimeSeriesLogic.studies.cohort import Cohort, as_cohort
 from RFTimeSeriesLogic.studies.cohort_features import cohort_features
 from RFTimeSeriesLogic.studies.false_findings import false_findings
 from RFTimeSeriesLogic.studies.grades import each_grade_against_the_rest, studied_rows
@@ -71,7 +71,7 @@ def evaluate(
         permutations: How many times to repeat the study on shuffled labels.
         frames, positive: As for `train_model`.
     """
-    cohort = cohort if isinstance(cohort, Cohort) else read_cohort(cohort)
+    cohort = as_cohort(cohort)
     if model is not None and (against or scheme or positive or seed is not None):
         raise InputError("A saved model is tested as it is, so it takes no validation, seed, positive class or rivals.")
     chosen = model.recipe if model else with_validation(load_recipe(recipe), cohort.rows, scheme, seed)

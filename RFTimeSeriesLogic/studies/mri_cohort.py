@@ -19,6 +19,7 @@ from RFTimeSeriesLogic.pipeline.extraction import describes_regions
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.mri import admit_scan, mri_features, pixel_ranges
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.studies.cache import sha256_of
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
 from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures, RegionRecord, place_of, with_origin
 from RFTimeSeriesLogic.studies.labels import BENIGN, canonical_label, require_known_label
@@ -128,8 +129,7 @@ def _of_scan(cohort: Cohort, rows: list[Row], recipe: Recipe, model: Model | Non
                 "the rest of a gland is no lesion, and this recipe describes lesions. Remove the row.",
             )
             regions[at] = voxels_of(cohort, row, gland)
-    with (cohort.folder / rows[0].columns["t2"]).open("rb") as stream:
-        content_hash = hashlib.file_digest(stream, "sha256").hexdigest()
+    content_hash = sha256_of(cohort.folder / rows[0].columns["t2"])
     found = []
     for (at, chosen), table in zip(regions.items(), mri_features(gland, recipe, list(regions.values())), strict=True):
         row = rows[at]

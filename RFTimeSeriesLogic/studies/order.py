@@ -17,18 +17,12 @@ from RFTimeSeriesLogic.learning.splits import Split
 from RFTimeSeriesLogic.learning.steps import Step, run_steps
 from RFTimeSeriesLogic.learning.weighted_rows import Settings
 from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
-from RFTimeSeriesLogic.studies.cohort import Cohort, read_cohort
+from RFTimeSeriesLogic.studies.cohort import Cohort, as_cohort
 from RFTimeSeriesLogic.studies.cohort_features import cohort_features
 from RFTimeSeriesLogic.studies.evaluation import RecipeLike
-from RFTimeSeriesLogic.studies.protocol import (
-    examples_of,
-    patient_values,
-    require_trainable,
-    resolved,
-    splits_of,
-    with_validation,
-)
+from RFTimeSeriesLogic.studies.protocol import patient_values, resolved, with_validation
 from RFTimeSeriesLogic.studies.training import cohort_classes
+from RFTimeSeriesLogic.studies.trial import examples_and_splits
 
 REPEATS = 100
 MEASURES = ("accuracy", "sensitivity", "specificity")
@@ -97,17 +91,13 @@ def order_study(
     """Train and test on the original series, then `repeats` times on each of eight shuffles, all on the same splits."""
     if repeats < 2:
         raise InputError(f"A t-test needs at least 2 repeats, but {repeats} was given.")
-    cohort = cohort if isinstance(cohort, Cohort) else read_cohort(cohort)
+    cohort = as_cohort(cohort)
     recipe = with_validation(load_recipe(recipe), cohort.rows, scheme, seed)
     settings, classes = _settings(recipe), cohort_classes(cohort, recipe, positive)
     patient_values(cohort.rows, recipe)
     features = cohort_features(cohort, recipe, frames, progress)
     recipe = resolved(recipe, features)
-    examples, rng = examples_of(features, recipe, classes), np.random.default_rng(recipe.validation.seed)
-    require_trainable(examples, recipe, classes)
-    splits = splits_of(examples, features, recipe, rng)
-    for split in splits:
-        require_trainable(examples.rows(split.train), recipe, classes, f"once {split.name} is held out, ")
+    examples, splits = examples_and_splits(features, recipe, classes)
     usable, tested = np.isfinite(examples.values).all(1), np.any([split.test for split in splits], axis=0)
     if len(set(examples.positive[usable & tested])) < 2:
         raise InputError(f"{cohort.path}: the held-out rows need usable cells of both classes. Hold out others too.")

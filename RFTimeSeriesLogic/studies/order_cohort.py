@@ -6,9 +6,8 @@ from RFTimeSeriesLogic.core.geometry import Geometry
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.formats.output import staged_folder
 from RFTimeSeriesLogic.formats.recordings import write_capture
-from RFTimeSeriesLogic.formats.tables import write_columns
 from RFTimeSeriesLogic.simulation.order import simulate_order_cohort
-from RFTimeSeriesLogic.studies.simulated_files import COHORT_TABLE, require_no_real_cohort
+from RFTimeSeriesLogic.studies.simulated_files import COHORT_TABLE, require_no_real_cohort, write_rows
 
 
 def write_order_cohort(
@@ -22,8 +21,7 @@ def write_order_cohort(
             name, geometry = f"{patient}-{label}.seq.nrrd", Recording.from_capture(capture).geometry
             write_capture(capture, staged / name)
             rows.append({"patient": patient, "recording": name, "label": label, "region": patch_box(geometry)})
-        columns = {key: [row[key] for row in rows] for key in rows[0]}
-        write_columns(staged / COHORT_TABLE, columns | {"simulated": ["yes"] * len(rows)})
+        write_rows(staged / COHORT_TABLE, rows)
     return folder / COHORT_TABLE
 
 

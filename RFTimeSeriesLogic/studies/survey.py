@@ -58,6 +58,7 @@ def cohort_recordings(
 ) -> Iterator[tuple[CachedRecording, list[Row]]]:
     """Each that opens, with its rows, and closed before the next. Other threads or workers hash the files ahead."""
     cache, groups = Cache(cohort.folder), rows_by_recording(cohort)
+    cache.prune()
     # Each recording would otherwise carry the whole table to its worker.
     settings = replace(cohort, rows=())
 

@@ -10,7 +10,7 @@ from RFTimeSeriesLogic.core.progress import Progress, silent
 from RFTimeSeriesLogic.formats.typed_text import folded
 from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
 from RFTimeSeriesLogic.pipeline.recipe_frames import FramesSection
-from RFTimeSeriesLogic.studies.cohort import Cohort, read_cohort
+from RFTimeSeriesLogic.studies.cohort import Cohort, as_cohort
 from RFTimeSeriesLogic.studies.evaluation import RecipeLike, cohort_trial
 from RFTimeSeriesLogic.studies.protocol import with_validation
 
@@ -56,7 +56,7 @@ def sweep(
         first_frames: Where the series start. They are as long as the recipe says, or as the only one of `lengths`.
         columns: Of the cohort. The rows that share each value are a study of their own.
     """
-    cohort = cohort if isinstance(cohort, Cohort) else read_cohort(cohort)
+    cohort = as_cohort(cohort)
     base = with_validation(load_recipe(recipe), cohort.rows, scheme, seed)
     if first_frames and len(lengths) == 1:
         base, lengths = replace(base, frames=_of_length(base, lengths[0])), ()

@@ -10,7 +10,7 @@ from RFTimeSeriesLogic.core.records import require
 from RFTimeSeriesLogic.learning.validation import fit_predictor
 from RFTimeSeriesLogic.pipeline.model import Model, Training
 from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
-from RFTimeSeriesLogic.studies.cohort import Cohort, read_cohort
+from RFTimeSeriesLogic.studies.cohort import Cohort, as_cohort
 from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures, cohort_features
 from RFTimeSeriesLogic.studies.grades import studied_rows
 from RFTimeSeriesLogic.studies.labels import two_classes
@@ -32,7 +32,7 @@ def train_model(
         frames: Which frames of each recording, before the recipe cuts them to its length.
         positive: For two tissue names of your own, the one whose likelihood is mapped.
     """
-    cohort = cohort if isinstance(cohort, Cohort) else read_cohort(cohort)
+    cohort = as_cohort(cohort)
     recipe = load_recipe(recipe)
     cohort = studied_rows(side_of_split(cohort, recipe, testing=False), recipe)
     classes = cohort_classes(cohort, recipe, positive)

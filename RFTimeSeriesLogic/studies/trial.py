@@ -75,6 +75,14 @@ def run_trial(
 ) -> Trial:
     """`like` is a trial on the same patients, or within one recording the same cells, whose splits are used."""
     recipe = resolved(recipe, features)
+    examples, splits = examples_and_splits(features, recipe, classes, like)
+    return Trial(recipe, classes, features, examples, splits, fit_splits(examples, splits, recipe.learner, progress))
+
+
+def examples_and_splits(
+    features: CohortFeatures, recipe: Recipe, classes: tuple[str, str], like: Trial | None = None
+) -> tuple[Examples, Sequence[Split]]:
+    """For a resolved recipe. Raises `InputError` unless every split can be trained on."""
     examples = examples_of(features, recipe, classes)
     require_trainable(examples, recipe, classes)
     if like is None:
@@ -83,7 +91,7 @@ def run_trial(
         splits = carried_over(like.splits, like.examples.group, examples.group)
     for split in splits:
         require_trainable(examples.rows(split.train), recipe, classes, f"once {split.name} is held out, ")
-    return Trial(recipe, classes, features, examples, splits, fit_splits(examples, splits, recipe.learner, progress))
+    return examples, splits
 
 
 def outside_trial(features: CohortFeatures, model: Model) -> Trial:

@@ -43,7 +43,7 @@ class Terminal:
         """The summary, and each cell's row by its centre."""
         self("map", recording, "--model", model, "--out", "map", *options)
         cells = {(float(row["x_mm"]), float(row["z_mm"])): row for row in read_csv(self.folder / "map/cells.csv")}
-        return json.loads((self.folder / "map/summary.json").read_text()), cells
+        return json.loads((self.folder / "map/summary.json").read_text("utf-8")), cells
 
 
 @pytest.fixture

@@ -60,7 +60,7 @@ def test_every_row_and_file_is_in_the_cohort_or_on_the_list(rfts, study):
     }
     assert "Rows left out: 5. Files without a row: 2." in printed
     assert "read as fractions" in printed
-    written = printed + "".join(path.read_text() for path in Path("study").rglob("*.csv"))
+    written = printed + "".join(path.read_text("utf-8") for path in Path("study").rglob("*.csv"))
     assert "Ann" not in written
     assert "Wu" not in written
 
@@ -177,3 +177,12 @@ def test_a_real_biopsy_table_has_benign_cores_only_when_the_user_says_so(real_da
     ]
     assert len(told.cohort.rows) + len(told.left_out) == 155
     assert told.cohort.recording(told.cohort.rows[0]).shape[0] == 4
+
+
+def test_headers_that_differ_only_in_a_sign_can_both_be_mapped(rfts, study):
+    study(
+        ["p1,left apex,1,3+4", "p1,left base,2,benign"], ["p1/core1.npy", "p1/core2.npy"], "Study ID,Core,Core #,Score"
+    )
+    rfts(*COMMAND, "--no-contact-sheet", "--column", "core=Core #", "--column", "sextant=Core")
+    rows = [(row.columns["recording"], row.columns["sextant"]) for row in read_cohort("study/cohort.csv").rows]
+    assert rows == [("../rf/p1/core1.npy", "left apex"), ("../rf/p1/core2.npy", "left base")]

@@ -67,6 +67,7 @@ def test_a_target_that_missed_is_told_where_the_lesion_is(rfts, fused):
     summary, _ = rfts.map(*fused, *aimed(0.5, 9.5))
     spot = summary["suspicious_spot"]
     assert (summary["percent_positive"], spot["holds_target"], spot["area_mm2"]) == (0, False, 15)
+    assert spot["target_label"] == 1
     assert spot["offset_mm"] == pytest.approx(5, abs=0.1)
     assert_allclose(spot["centre_lps"], (POSE @ (4.5, 12.5, 0, 1))[:3], atol=0.1)
 

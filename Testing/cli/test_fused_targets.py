@@ -44,7 +44,7 @@ def case(request, tmp_path_factory):
 
 
 def as_ras(path, folder):
-    document = json.loads(path.read_text())
+    document = json.loads(path.read_text("utf-8"))
     for markup in document["markups"]:
         markup["coordinateSystem"] = "RAS"
         for point in markup["controlPoints"]:
@@ -56,7 +56,7 @@ def as_ras(path, folder):
 
 def lengthened(path, folder):
     """The needle drawn on past its tip, so that only the target says where along it the cells lie."""
-    document = json.loads(path.read_text())
+    document = json.loads(path.read_text("utf-8"))
     base, tip = document["markups"][0]["controlPoints"]
     tip["position"] = (2 * np.array(tip["position"]) - base["position"]).tolist()
     (folder / "long.mrk.json").write_text(json.dumps(document))

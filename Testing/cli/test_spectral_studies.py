@@ -94,7 +94,7 @@ def test_a_cohorts_spectra_are_one_recordings_and_follow_a_changed_plate(rfts, r
 def test_single_frames_are_evaluated_without_the_columns_left_out(rfts, rows, tmp_path):
     more = f'leave_out = ["harmonic_[!1]*", "*_midband"]\n{PLATE}'
     rfts("evaluate", "calibrated.csv", *recipe(tmp_path, ["spectral", "harmonic-bands", "parametric"], more), "--out=s")
-    metrics = json.loads((tmp_path / "s/metrics.json").read_text())
+    metrics = json.loads((tmp_path / "s/metrics.json").read_text("utf-8"))
     assert (metrics["frames"], metrics["region_auc"]) == (1, 1)
     used = set(metrics["feature_frequency"])
     assert {"spectral_slope", "harmonic_1_centroid", "nakagami_m"} <= used

@@ -26,7 +26,7 @@ def run(*arguments):
 
 def test_evaluate_finds_the_lesions_and_that_depth_would_too(study, tmp_path, capsys):
     assert run("evaluate", study[0], "--recipe", study[1], "--out", tmp_path) == 0
-    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    metrics = json.loads((tmp_path / "metrics.json").read_text("utf-8"))
     assert (metrics["cell_auc"], metrics["region_auc"], metrics["regions_right"]) == (1, 1, 12)
     assert metrics["cell_auc_ci"] == pytest.approx([0.69, 1], abs=0.01)
     assert len(read_csv(tmp_path / "predictions.csv")) == 12 * 16
@@ -37,7 +37,7 @@ def test_a_saved_model_is_tested_on_strangers_and_never_on_its_own_cohort(
     study, planted_cohort, planted_model, tmp_path, capsys
 ):
     assert run("evaluate", study[0], "--model", planted_model, "--out", tmp_path / "a") == 0
-    metrics = json.loads((tmp_path / "a" / "metrics.json").read_text())
+    metrics = json.loads((tmp_path / "a" / "metrics.json").read_text("utf-8"))
     assert (metrics["validation"], metrics["region_auc"]) == ("outside cohort", 1)
     assert run("evaluate", planted_cohort, "--model", planted_model, "--out", tmp_path / "b") == 2
     assert capsys.readouterr().err.count("was trained on") == 6

@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 import time
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from RFTimeSeriesLogic.cli import reports
-from RFTimeSeriesLogic.cli.main import BAD_INPUT, INTERRUPTED
+from RFTimeSeriesLogic.cli.main import BAD_INPUT, INTERRUPTED, main
 from RFTimeSeriesLogic.pipeline.model_file import load_model
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -49,7 +50,7 @@ def test_training_reports_each_row_and_writes_the_same_model(start, planted_coho
 
 
 def test_cancelling_in_the_middle_of_fitting_keeps_the_earlier_model(start, planted_cohort, tmp_path):
-    default = (ROOT / "RFTimeSeriesLogic/pipeline/recipes/default.toml").read_text()
+    default = (ROOT / "RFTimeSeriesLogic/pipeline/recipes/default.toml").read_text("utf-8")
     slow, model = tmp_path / "slow.toml", tmp_path / "a.rfmodel"
     slow.write_text(default.replace("C = [0.1, 1, 10]", f"C = {list(range(1, 5000))}"))
     model.write_text("earlier")
@@ -58,7 +59,7 @@ def test_cancelling_in_the_middle_of_fitting_keeps_the_earlier_model(start, plan
     time.sleep(2)
     assert_stops_promptly(job)
     assert sorted(tmp_path.iterdir()) == [model, slow]
-    assert model.read_text() == "earlier"
+    assert model.read_text("utf-8") == "earlier"
 
 
 @pytest.mark.parametrize("starter_died", [False, True])
@@ -94,3 +95,13 @@ def test_a_failure_is_the_commands_own_message_without_its_prefix(start, tmp_pat
 def test_a_crash_is_told_by_its_last_line():
     assert reports.failure("Traceback:\n  File x\nMemoryError: 9 GiB\n").endswith("unexpectedly. MemoryError: 9 GiB")
     assert "memory" in reports.failure("")
+
+
+def test_a_command_with_a_hyphen_fails_in_its_own_words():
+    assert reports.failure("rfts map-mri: No gland.\n") == "No gland."
+
+
+def test_a_path_that_the_console_cannot_spell_is_no_failure(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    assert main(["recipes", "default", "--out", str(tmp_path / "Łódź.toml")]) == 0
+    assert b"\\u0141" in console.buffer.getvalue()

@@ -30,7 +30,7 @@ def test_the_command_maps_an_unseen_patients_cancer_and_no_file_names_a_patient(
     cancer, gland = (read_mri_region(f"{case}/mri.seg.nrrd#{name}").inside for name in ("Lesion 1", "Gland"))
     assert np.nanmean(likelihood[cancer]) > 0.7 > 0.4 > np.nanmedian(likelihood[gland & ~cancer])
     assert np.isnan(likelihood[~gland]).all()
-    summary = json.loads((tmp_path / "summary.json").read_text())
+    summary = json.loads((tmp_path / "summary.json").read_text("utf-8"))
     assert (summary["simulated"], summary["in_sample"]) == (True, False)
     text = zipfile.ZipFile(model).read("model.json").decode()
     assert "p01" not in text and "nrrd" not in text

@@ -28,7 +28,7 @@ def test_a_study_holds_each_patient_out_and_reports_whole_glands(mri_cohort, tmp
     assert (study.metrics["splits"], study.metrics["simulated"]) == (9, True)
     assert study.metrics["cell_auc"] > 0.8
     assert study.metrics["false_findings"]["lesions"] == sum(row.label == "malignant" for row in mri_cohort.rows)
-    page = save_evaluation(study, tmp_path).read_text()
+    page = save_evaluation(study, tmp_path).read_text("utf-8")
     assert "Voxel AUC" in page and "False lesions" in page and "9 MRI scans" in page
     assert len(list(tmp_path.glob("maps/*.nrrd"))) == len(mri_cohort.rows)
 

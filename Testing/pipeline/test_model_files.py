@@ -52,6 +52,7 @@ def test_a_loaded_model_saves_to_the_same_bytes(planted_model, tmp_path):
         (lambda index: index["steps"].pop(), "damaged"),
         (lambda index: index["recipe"]["features"]["columns"].pop(), "damaged"),
         (lambda index: index["training"].pop("simulated"), "training.simulated is missing"),
+        (lambda index: index.update(written_by="9.1", recipe=index["recipe"] | {"new": 1}), "written by .* 9.1"),
     ],
 )
 def test_a_newer_or_damaged_file_is_refused_on_loading(planted_model, tmp_path, change, cause):

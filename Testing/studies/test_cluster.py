@@ -64,7 +64,7 @@ def test_the_command_writes_the_same_model_from_a_relative_path(client, cohort, 
 
 def test_a_file_that_a_worker_cannot_read_is_named_with_its_row(client, cohort):
     table = cohort.with_name("absent.csv")
-    table.write_text(cohort.read_text().replace("3.npy", "absent.npy"))
+    table.write_text(cohort.read_text("utf-8").replace("3.npy", "absent.npy"))
     with dask_cluster(client.scheduler.address), pytest.raises(InputError, match=r"row 8: .*absent\.npy"):
         evaluate(table)
 

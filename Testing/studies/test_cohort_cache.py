@@ -80,6 +80,7 @@ def test_an_interrupted_run_resumes(table, opened):
     assert opened == ["b.npy"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows keeps no time of the last change of status")
 def test_one_changed_sample_is_seen_though_size_and_time_are_kept(table):
     time.sleep(0.05)
     features_of(table)
@@ -113,13 +114,27 @@ def test_the_data_file_beside_a_header_is_what_is_hashed(table):
 
 def test_damaged_entries_are_computed_again_and_none_names_anybody(table):
     features_of(table)
-    entries = [path for path in table.with_name(".rfts-cache").iterdir() if path.name != ".gitignore"]
+    entries = list(table.with_name(".rfts-cache").glob("*/*"))
     assert len(entries) >= 10
     for index, path in enumerate(entries):
         content = path.read_bytes()
         assert not any(word.encode(code) in content for word in ("Ames", "Boyd") for code in ("ascii", "utf-32-le"))
         path.write_bytes(content[:-9] if index % 2 else content[:-40] + b"7" * 40)
     assert_last_row_is_true(table)
+
+
+def test_only_the_results_of_versions_that_have_long_been_idle_are_removed(table, opened):
+    features_of(table)
+    home, long_ago = table.with_name(".rfts-cache"), time.time() - 20 * 24 * 3600
+    (own,) = filter(os.path.isdir, home.iterdir())
+    idle, busy, foreign = (shutil.copytree(own, home / name) for name in ("a" * 16, "b" * 16, "notes"))
+    for folder in (own, idle, foreign):
+        os.utime(folder, (long_ago, long_ago))
+    opened.clear()
+    features_of(table)
+    assert set(filter(os.path.isdir, home.iterdir())) == {own, busy, foreign}
+    assert own.stat().st_mtime > long_ago + 3600
+    assert not opened
 
 
 @pytest.mark.parametrize("place", ["off", "elsewhere", "cohort/cohort.csv/unwritable"])

@@ -73,7 +73,7 @@ def test_a_table_that_is_no_cohort_is_left_alone(tmp_path, text):
     (path := tmp_path / "a.csv").write_text(text)
     with pytest.raises(InputError, match="not a cohort"):
         add_region(path, RECORDING, BOX, "P1", "benign")
-    assert path.read_text() == text and list(tmp_path.iterdir()) == [path]
+    assert path.read_text("utf-8") == text and list(tmp_path.iterdir()) == [path]
 
 
 def test_an_earlier_result_keeps_its_path(table):

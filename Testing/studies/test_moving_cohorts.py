@@ -13,11 +13,17 @@ from RFTimeSeriesLogic import (
     load_model,
     load_recipe,
     map_likelihood,
+    read_cohort,
+    read_recording,
     save_model,
     train_model,
 )
+from RFTimeSeriesLogic.cli.main import main
+from RFTimeSeriesLogic.pipeline.recipe_frames import FramesSection
 from RFTimeSeriesLogic.pipeline.recipe_motion import MotionSection
-from Testing.planted import save_cohort, save_recording
+from RFTimeSeriesLogic.studies.cohort_features import cohort_features
+from RFTimeSeriesLogic.studies.training import fit_model
+from Testing.planted import ACQUISITION, PROBES, planted_samples, save_cohort, save_recording
 from Testing.speckle import SETTINGS, moving_speckle
 
 BOX, COUNT = "box -2 2 1 6", 48
@@ -75,11 +81,35 @@ def test_a_model_keeps_its_choice_and_applies_it(cohort, tmp_path, choice):
         assert summary["frames"] == ([48, 96] if choice == "stillest" else [0, 48])
 
 
+@pytest.mark.parametrize("compensate", [False, True])
+def test_a_study_and_a_map_take_the_same_frames_and_features_at_a_common_rate(cohort, compensate):
+    chosen = replace(recipe(stillest=True, compensate=compensate), frames=FramesSection(32, first=1, rate_hz=50))
+    features = cohort_features(read_cohort(cohort), chosen)
+    model = fit_model(features, chosen, ("benign", "malignant"))
+    assert features.regions[0].frames.start > COUNT / 2 > features.regions[2].frames.start
+    for index in (0, 2):
+        result = map_likelihood(read_recording(cohort.with_name(f"{index}.npy")), model, BOX)
+        assert result.recording.frames == features.regions[index].frames
+        np.testing.assert_array_equal(result.features.values, features.table.values[features.table["region"] == index])
+
+
+def test_rfts_features_counts_cells_that_moved_apart_from_those_without_a_value(cohort, tmp_path, capsys):
+    assert main(["features", str(cohort), "--frames", f"0:{COUNT}", "--out", str(tmp_path / "cells.csv")]) == 0
+    assert ", 0 of them without a value\n24 more drifted away" in capsys.readouterr().out
+
+
 def test_a_model_that_keeps_moved_cells_says_so_on_its_maps(cohort):
     model = train_model(cohort, recipe(exclude=False))
     result = map_likelihood(Recording.from_array(scan(True, 20, EARLY), **SETTINGS), model, BOX)
     assert Status.MOVED not in result.status
     assert any("keeps cells that moved" in caution for caution in result.cautions())
+
+
+def test_a_map_says_where_noise_kept_its_motion_from_being_checked(planted_model):
+    model, settings = load_model(planted_model), ACQUISITION | PROBES["linear"]
+    for lesion, unchecked in {(2, 11, 7, 14): False, (-20, 0, 20, 30): True}.items():
+        result = map_likelihood(Recording.from_array(planted_samples(lesion=lesion), **settings), model)
+        assert any("Motion was not checked" in caution for caution in result.cautions()) == unchecked
 
 
 def test_one_frame_has_no_motion_to_compensate():

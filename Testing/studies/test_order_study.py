@@ -23,7 +23,7 @@ from Testing.planted import read_csv
 def study(tmp_path_factory):
     """The arguments for a small cohort and `prostate-hmm` with fewer iterations."""
     folder = tmp_path_factory.mktemp("order")
-    recipe = (BUILT_IN / "prostate-hmm.toml").read_text().replace("iterations = [30]", "iterations = [5]")
+    recipe = (BUILT_IN / "prostate-hmm.toml").read_text("utf-8").replace("iterations = [30]", "iterations = [5]")
     (folder / "quick.toml").write_text(recipe)
     return [str(write_order_cohort(folder, patients=3)), "--recipe", str(folder / "quick.toml")]
 
@@ -68,8 +68,8 @@ def test_accuracy_falls_to_chance_as_the_shuffled_block_grows(study, tmp_path):
     by_patient = read_csv(tmp_path / "order-tests.csv")[-1]
     assert (by_patient["lower"], by_patient["counts"]) == ("blocks of 128", "patients")
     assert float(by_patient["difference"]) == pytest.approx(means[3] - means[0], abs=1e-4)
-    assert "not patients" in (tmp_path / "order.html").read_text()
-    assert "Simulated data" in (tmp_path / "order-states.svg").read_text()
+    assert "not patients" in (tmp_path / "order.html").read_text("utf-8")
+    assert "Simulated data" in (tmp_path / "order-states.svg").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -83,11 +83,11 @@ def test_an_order_study_that_could_mean_nothing_is_refused(study, tmp_path, caps
 
 def test_a_study_of_the_recipe_finds_the_order_and_draws_the_states(study, tmp_path):
     assert main(["evaluate", *study, "--out", str(tmp_path)]) == 0
-    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    metrics = json.loads((tmp_path / "metrics.json").read_text("utf-8"))
     assert metrics["cells"] == 3 * 2 * 32
     assert metrics["cell_auc"] > 0.85
     assert "hidden Markov model" in metrics["methods"]
-    assert "what each state emits" in (tmp_path / "figures" / "hidden_states.svg").read_text()
+    assert "what each state emits" in (tmp_path / "figures" / "hidden_states.svg").read_text("utf-8")
 
 
 @pytest.fixture(scope="module")

@@ -20,4 +20,4 @@ def test_a_users_own_cohort_table_is_never_replaced(tmp_path):
         write_cohort(table.parent, "breast", 1, 0, **TINY)
     with pytest.raises(InputError, match="would be overwritten"):
         run_demo(tmp_path)
-    assert table.read_text() == own
+    assert table.read_text("utf-8") == own

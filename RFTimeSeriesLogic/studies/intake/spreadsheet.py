@@ -6,7 +6,7 @@ from pathlib import Path
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.formats.reading import naming
-from RFTimeSeriesLogic.formats.tables import read_table
+from RFTimeSeriesLogic.formats.tables import Table, read_table
 from RFTimeSeriesLogic.formats.typed_text import folded, squashed
 from RFTimeSeriesLogic.formats.workbooks import is_workbook, read_workbook
 from RFTimeSeriesLogic.studies.cohort_columns import Rows
@@ -26,15 +26,16 @@ def read_named_columns(
         if sheet and not (is_workbook(path) and folded(sheet) in map(folded, read_workbook(path))):
             raise InputError(f"it has no visible sheet named {sheet!r}. Check the name.")
         table = read_table(path, wanted, sheet)
-        if missing := [header for header in wanted if squashed(header) not in map(squashed, table.names)]:
+        keys = _tell_apart(table, wanted)
+        if missing := [header for header in wanted if keys[header] not in map(squashed, table.names)]:
             raise InputError(
                 f"it has no column {missing[0]!r}. Its columns are {', '.join(filter(None, table.names))}. "
                 "Say which is which with --column NAME=HEADER."
             )
-        if not (rows := {n: {squashed(key): text for key, text in row.items()} for n, row in table.rows().items()}):
+        if not (rows := {n: _by_header(row, keys) for n, row in table.rows().items()}):
             raise InputError("it has no rows under its header. Check the path and the sheet.")
         filtered = _filtered(rows, exclude, keeps=False) | _filtered(rows, only, keeps=True)
-    return {n: {name: row[squashed(header)] for name, header in headers.items()} for n, row in rows.items()}, filtered
+    return {n: {name: row[header] for name, header in headers.items()} for n, row in rows.items()}, filtered
 
 
 def one_spelling(texts: Collection[str]) -> dict[str, str]:
@@ -45,11 +46,29 @@ def one_spelling(texts: Collection[str]) -> dict[str, str]:
     return {text: counts[_comparable(text)].most_common(1)[0][0] for text in texts}
 
 
+def _tell_apart(table: Table, wanted: Sequence[str]) -> dict[str, str]:
+    """Each header's squashed name in the table, in which wanted twins such as `Core` and `Core #` are renamed."""
+    line, keys = table.lines[table.header], {header: squashed(header) for header in wanted}
+    typed = list(map(folded, line))
+    present = [header for header in wanted if typed.count(folded(header)) == 1]
+    for header in present:
+        if any(squashed(other) == squashed(header) and folded(other) != folded(header) for other in present):
+            at = typed.index(folded(header))
+            line[at] = f"{header} (column {at + 1})"
+            keys[header] = squashed(line[at])
+    return keys
+
+
+def _by_header(row: Mapping[str, str], keys: Mapping[str, str]) -> dict[str, str]:
+    by_key = {squashed(name): text for name, text in row.items()}
+    return {header: by_key[key] for header, key in keys.items()}
+
+
 def _filtered(rows: Rows, rules: Filter, keeps: bool) -> dict[int, RowError]:
     found: dict[int, RowError] = {}
     for header, given in rules.items():
         values = [given] if isinstance(given, str) else list(given)
-        cells = {number: _comparable(row[squashed(header)]) for number, row in rows.items()}
+        cells = {number: _comparable(row[header]) for number, row in rows.items()}
         # A misspelt value would let through the very rows that it was meant to stop.
         if absent := [value for value in values if _comparable(value) not in cells.values()]:
             raise InputError(f"no row has {absent[0]!r} under {header}. Check the filter's spelling, or drop it.")
