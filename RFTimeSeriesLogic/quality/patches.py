@@ -1,6 +1,7 @@
 """The lattice on which motion is measured, and the short spectra along depth that stand for its patches."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -82,8 +83,7 @@ class Patches:
 
     def living(self, strip: range) -> np.ndarray:
         """`(line,)` booleans: False where a dead element leaves nothing, or only noise. One is always True."""
-        power = (_finite(self.samples[:1, _as_slice(strip), ALL][0].astype(float)) * self.scale).var(1)
-        return np.asarray(power >= _DEAD_LINE_POWER * power.max())
+        return living_lines(self.samples[:1, _as_slice(strip), ALL][0], np.max)
 
     def along(self, line: int) -> np.ndarray:
         """`(frame, patch, bin)` complex64."""
@@ -115,6 +115,12 @@ class Patches:
         else:
             spectra = values.astype(np.float32).reshape(-1, self.length) @ (self._basis * np.float32(self.scale))
         return spectra.view(np.complex64).reshape(*values.shape[:-1], -1)
+
+
+def living_lines(frame: np.ndarray, usual: Callable[[np.ndarray], float]) -> np.ndarray:
+    """Of `(line, sample)` values. `usual` takes the lines' powers to that of a living one."""
+    power = _finite(frame.astype(float)).var(1)
+    return np.asarray(power >= _DEAD_LINE_POWER * usual(power))
 
 
 def _echo_and_noise(power: np.ndarray) -> tuple[np.ndarray, float]:

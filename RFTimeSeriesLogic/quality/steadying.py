@@ -15,9 +15,10 @@ import numpy as np
 from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.errors import MissingAcquisitionError
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.samples import ALL, Block, FrameWindow, Samples
+from RFTimeSeriesLogic.core.samples import ALL, Block, FrameWindow, Samples, frame_of
 from RFTimeSeriesLogic.core.saturation import Limits
 from RFTimeSeriesLogic.quality.bulk import Bulk, measure_bulk
+from RFTimeSeriesLogic.quality.patches import living_lines
 
 _LANCZOS_LINES = 6
 _PADDING = 32
@@ -25,6 +26,8 @@ _PADDING = 32
 _SLACK_MM = 0.1
 # A line is read in stretches, and each thread is at a line of its own.
 _LINES_KEPT = 16
+# Any greater slide moves the gap of a dead line through the tissue this near to it, as a flicker.
+_HARMLESS_SLIDE_LINES, _DEAD_REACH_LINES = 0.05, 1.5
 
 
 def steadied(recording: Recording) -> "SteadiedRecording":
@@ -104,11 +107,15 @@ class SteadiedRecording(Recording):
         return self.shifted.original.converter_limits
 
     def left_the_field(self, cells: Cells) -> np.ndarray:
-        """(cells,) booleans: whose tissue was out of view in some frame, so that there was nothing to shift back."""
+        """(cells,) booleans: whose tissue was out of view or on a dead line in some frame, and so is missing."""
         runs, bulk, (_, lines, length) = cells.runs, self.shifted.bulk, self.shape
         slack = _SLACK_MM / self.geometry.sample_spacing_mm
         out = (runs.line + bulk.sideways_lines.min() < -0.5) | (runs.line + bulk.sideways_lines.max() > lines - 0.5)
         out |= (runs.start + bulk.axial_samples.min() < -slack) | (
             runs.stop + bulk.axial_samples.max() > length + slack
         )
+        if np.ptp(slide := bulk.sideways_lines) > _HARMLESS_SLIDE_LINES:
+            dead = np.flatnonzero(~living_lines(frame_of(self.shifted.original.samples, 0), np.median))
+            apart = dead - runs.line[:, None]
+            out |= ((apart > slide.min() - _DEAD_REACH_LINES) & (apart < slide.max() + _DEAD_REACH_LINES)).any(1)
         return np.bincount(runs.cell, out, len(cells)) > 0

@@ -186,6 +186,14 @@ def test_steadying_keeps_clipped_and_dead_samples_out_and_knows_what_left_the_fi
     assert_allclose(later.samples[:3, 5:7, :9], recording.samples[40:46:2, 5:7, :9])
 
 
+@pytest.mark.parametrize(("slide_mm", "lost"), [(0, [False] * 4), (0.9, [False, True, True, True])])
+def test_steadying_gives_up_the_tissue_that_slid_over_a_dead_line(slide_mm, lost):
+    rf = moving_speckle(axial_mm=0.2 * TIME, sideways_mm=slide_mm * TIME)
+    rf[:, 14] = 0
+    recording = steadied(Recording.from_array(rf, **SETTINGS))
+    assert recording.left_the_field(tile(Box((-2, 4), (4, 1)), recording.geometry)).tolist() == lost
+
+
 def test_the_stillest_run_avoids_movement_and_dropped_frames():
     path = np.interp(np.arange(160), (0, 50, 110, 160), (0, 0.5, 0.5, 0))
     rf = moving_speckle(axial_mm=path, frames=160)
