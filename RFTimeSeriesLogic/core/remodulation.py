@@ -13,7 +13,7 @@ from RFTimeSeriesLogic.core.saturation import Limits
 # Half the length of the interpolating filter, in IQ samples.
 _MARGIN = 10
 # IQ samples for each matrix product. Chunks are fixed, so a block equals its part of the whole.
-_CHUNK = 32
+_CHUNK = 16
 
 
 @dataclass(frozen=True, eq=False)
