@@ -7,7 +7,7 @@ import qt
 import slicer
 
 from RFTimeSeriesLib.locations import RESOURCES
-from RFTimeSeriesLib.panels import plot_layout
+from RFTimeSeriesLib.panels import layouts
 
 MODULE = "RFTimeSeries"
 MODEL_SUFFIX = ".rfmodel"
@@ -56,7 +56,7 @@ def open_file(path: Path, name: str | None) -> tuple[str, list[str]]:
 
 def register() -> None:
     """Once the application has started."""
-    plot_layout.register()
+    layouts.register()
     if not hasattr(slicer.modules, "sampledata"):
         return
     import SampleData

@@ -37,7 +37,7 @@ def try_example(button):
 def example():
     try_example("tryExample")
     widget("lookCloser").click()
-    application.panel().workspace.settings.probe.AddControlPoint(-1.5, -15.5, 0)
+    application.panel().workspace.settings.plotted_point.AddControlPoint(-1.5, -15.5, 0)
     capture("slicer-example")
 
 

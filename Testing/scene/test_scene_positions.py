@@ -153,10 +153,10 @@ def test_several_regions_share_one_map_and_have_a_row_each(bench):
 
 def test_the_cell_under_the_latest_click_is_plotted(bench):
     bench.compute()
-    bench.settings.probe = bench.points("Fiducial", (5, -5, 0), (-3.4, -12.6, 0))
+    bench.settings.plotted_point = bench.points("Fiducial", (5, -5, 0), (-3.4, -12.6, 0))
     bench.settle()
     assert "x = 3.5, z = 12.5 mm: likelihood" in bench.workspace.cell_caption
     assert chart(bench.settings, "series").GetPlotSeriesNode().GetTableNode().GetNumberOfRows() == 64
-    bench.settings.probe.SetNthControlPointPosition(0, -3.4, -12.6, 5)
+    bench.settings.plotted_point.SetNthControlPointPosition(0, -3.4, -12.6, 5)
     bench.settle()
     assert not bench.nodes("vtkMRMLPlotChartNode")

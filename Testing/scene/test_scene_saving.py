@@ -3,6 +3,7 @@ import pytest
 import slicer
 
 from RFTimeSeriesLib.scene import sequences
+from RFTimeSeriesLib.scene.settings import Settings
 from RFTimeSeriesLib.scene.workspace import Workspace
 from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.capture import Capture
@@ -59,7 +60,7 @@ def test_closing_the_scene_leaves_nothing(open_bench, recording_file, planted_mo
 
 def test_a_closed_workspace_leaves_only_inputs_and_the_next_computes_again(bench):
     box, sequence, browser = bench.box(), bench.settings.sequence, bench.workspace.case.browser
-    bench.settings.probe = bench.points("Fiducial", (-3, -12, 0))
+    bench.settings.plotted_point = bench.points("Fiducial", (-3, -12, 0))
     inputs = set(bench.nodes()) - {bench.result("cells"), bench.result("cells").GetDisplayNode()}
     bench.compute()
     bench.workspace.close()
@@ -97,3 +98,14 @@ def test_iq_with_timestamps_and_a_deformed_bmode_reopens_as_it_was(open_bench, t
     assert other.workspace.case.recording.acquisition.frame_rate_hz == pytest.approx(2000)
     np.testing.assert_array_equal(values(other.bmode), values(bench.bmode))
     np.testing.assert_array_equal(values(other.result("feature")), values(bench.result("feature")))
+
+
+def test_a_saved_scene_keeps_its_settings_where_a_later_release_has_other_defaults(
+    bench, open_bench, tmp_path, monkeypatch
+):
+    assert bench.scene.WriteToMRB(str(tmp_path / "saved.mrb"))
+    monkeypatch.setattr(vars(Settings)["cell_mm"], "_default", 3.0)
+    other = open_bench()
+    assert other.settings.cell_mm == 3
+    assert other.scene.ReadFromMRB(str(tmp_path / "saved.mrb"), True)
+    assert other.settings.cell_mm == 1

@@ -35,7 +35,7 @@ class CoresSection(Section):
     def __init__(self, workspace: Workspace, refresh: Callable[[], None]) -> None:
         super().__init__("Cores", workspace, refresh)
         self.widget.objectName, self.widget.collapsed = "coresSection", True
-        self._imported = ""
+        self._last_done = ""
         tip = "Line the views up with the RF plane, and show the MRI, the B-mode and the map together"
         self._fused = self.button("Show on MRI", "showFused", self._toggle, tip)
         self._fused.checkable = True
@@ -60,7 +60,7 @@ class CoresSection(Section):
 
     def reset(self) -> None:
         super().reset()
-        self._imported = ""
+        self._last_done = ""
 
     def show(self) -> str:
         settings, cores = self.settings, self.workspace.cores
@@ -78,7 +78,7 @@ class CoresSection(Section):
         self._table.setColumnHidden(list(_COLUMNS).index("MRI"), self.workspace.mri.result is None)
         remarks = [core.remark for core in cores if core.sequence is settings.sequence]
         remarks += fusion.cautions(settings, self.workspace.case)
-        say(self._remarks, "\n".join(filter(None, [self._imported, *remarks, *self.workspace.core_cautions()])))
+        say(self._remarks, "\n".join(filter(None, [self._last_done, *remarks, *self.workspace.core_cautions()])))
         return "\n".join(f"{core.name}: {core.outcome.problem}" for core in cores if core.outcome.problem)
 
     def _toggle(self) -> None:
@@ -86,7 +86,7 @@ class CoresSection(Section):
         views.face(self.workspace)
 
     def _choose(self, number: int) -> None:
-        self._imported = ""
+        self._last_done = ""
         self.workspace.choose(self.workspace.cores[number].sequence)
 
     def _browse(self) -> None:
@@ -100,12 +100,12 @@ class CoresSection(Section):
         if cores := _ask("Import the cores of:", sessions):
             added = len(core_needles.add_needles(self.settings, cores, space))
             missing = f"; {len(cores) - added} have no position" if added < len(cores) else ""
-            self._imported = f"Imported {added} cores{missing}. Under Regions, tick each recording's own."
+            self._last_done = f"Imported {added} cores{missing}. Under Regions, tick each recording's own."
 
     def _choose_folder(self) -> None:
         if parent := choose_file("Export into a new folder within", "", folder=True):
             mri_export.export(self.workspace, folder := unused_path(Path(parent) / "cores"))
-            self._imported = f"Exported to {folder}."
+            self._last_done = f"Exported to {folder}."
 
 
 def _ask(question: str, answers: dict[str, Any]) -> Any:

@@ -7,7 +7,7 @@ import qt
 import slicer
 
 from RFTimeSeriesLib.panels import views
-from RFTimeSeriesLib.panels.section import Section, group, label, row, say
+from RFTimeSeriesLib.panels.section import Section, group, label, offer, row, say, show_ticks
 from RFTimeSeriesLib.scene import fusion, marks, registration
 from RFTimeSeriesLib.scene.nodes import Node, parents
 from RFTimeSeriesLib.scene.solids import Solid, all_solids
@@ -88,23 +88,14 @@ class FusionSection(Section):
         self._solids = list(dict.fromkeys([*solids, *filter(None, chosen.values())]))
         names = [solid.name for solid in self._solids]
         for name, box in self._solid_boxes.items():
-            if names != [box.itemText(index) for index in range(1, box.count)]:
-                nothing = box.itemText(0)
-                box.clear()
-                box.addItems([nothing, *names])
+            offer(box, [box.itemText(0), *names])
             box.currentIndex = [None, *self._solids].index(chosen[name])
 
     def _show_drawn(self, results: list[Node]) -> None:
-        listed = [node for node in fusion.candidates(self.settings) if node not in results]
-        if listed != self._drawn:
-            self._drawn = listed
-            self._on_mri.clear()
-            self._on_mri.addItems([""] * len(listed))
-        on_mri = fusion.mri_nodes(self.settings)
-        for number, node in enumerate(listed):
-            is_on = node in on_mri or self.settings.fusion in parents(node)
-            self._on_mri.item(number).setText(node.GetName())
-            self._on_mri.item(number).setCheckState(qt.Qt.Checked if is_on else qt.Qt.Unchecked)
+        self._drawn = [node for node in fusion.candidates(self.settings) if node not in results]
+        on_mri, transform = fusion.mri_nodes(self.settings), self.settings.fusion
+        ticks = [(node.GetName(), node in on_mri or transform in parents(node)) for node in self._drawn]
+        show_ticks(self._on_mri, ticks)
 
     def _change(self, setting: str, value: object) -> None:
         fusion.change(self.settings, None, **{setting: value})

@@ -10,19 +10,20 @@ import slicer
 
 from RFTimeSeriesLib.packages import missing_packages, outdated_packages, pip_arguments, pip_failure
 from RFTimeSeriesLib.panels.process import PythonProcess
+from RFTimeSeriesLib.panels.section import label, say
 
 
 class InstallSection(qt.QWidget):
     """Hidden when nothing is missing."""
 
-    def __init__(self, on_installed: Callable[[], None], parent: qt.QWidget = None) -> None:
-        super().__init__(parent)
+    def __init__(self, on_installed: Callable[[], None]) -> None:
+        super().__init__()
         self.objectName = "installSection"
         self._on_installed = on_installed
         self._pip = PythonProcess(self, self._show_step, self._ended)
         self._constraints = Path(slicer.app.temporaryPath) / f"RFTimeSeries-{slicer.app.applicationPid()}-held.txt"
 
-        self._needs, self._status = _label("installNeeds"), _label("installStatus")
+        self._needs, self._status = label("installNeeds"), label("installStatus")
         self._button = qt.QPushButton("Install packages")
         self._button.objectName = "installButton"
         self._button.connect("clicked()", self._ask_and_install)
@@ -45,8 +46,7 @@ class InstallSection(qt.QWidget):
         self._needs.text = f"This module needs Python packages that Slicer does not have: {', '.join(missing)}."
         self._button.enabled = not self._pip.running
         self._bar.visible = self._pip.running
-        self._status.text = status
-        self._status.visible = bool(status)
+        say(self._status, status)
         if not missing:
             self.hide()
 
@@ -83,12 +83,3 @@ class InstallSection(qt.QWidget):
         else:
             self._refresh()
             self._on_installed()
-
-
-def _label(name: str) -> qt.QLabel:
-    label = qt.QLabel()
-    label.objectName = name
-    label.wordWrap = True
-    label.textFormat = qt.Qt.PlainText
-    label.textInteractionFlags = qt.Qt.TextSelectableByMouse
-    return label

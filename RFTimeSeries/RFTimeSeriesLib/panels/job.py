@@ -15,8 +15,8 @@ CANCELLED = "Cancelled."
 class JobWidget(qt.QWidget):
     """Runs one command at a time, and is hidden when idle."""
 
-    def __init__(self, parent: qt.QWidget = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self.objectName = "job"
         self._process = PythonProcess(self, self._read, self._ended)
         self._callbacks: tuple[Callable[[], None], Callable[[str], None]] | None = None

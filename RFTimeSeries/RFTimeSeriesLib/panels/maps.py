@@ -7,7 +7,7 @@ import numpy as np
 import qt
 
 from RFTimeSeriesLib.panels import views
-from RFTimeSeriesLib.panels.section import Section, choose_file, fill, group, label, row, say, text_table
+from RFTimeSeriesLib.panels.section import Section, choose_file, fill, group, label, offer, row, say, text_table
 from RFTimeSeriesLib.scene import marks, models, tables
 from RFTimeSeriesLib.scene.nodes import Node, remove_node
 from RFTimeSeriesLib.scene.settings import LIKELIHOOD
@@ -96,9 +96,7 @@ class MapsSection(Section):
         self._results.visible = bool(has_results or workspace.live or workspace.quality.result)
         self._look.enabled = self._export_button.enabled = has_results
         self._shown.enabled = bool(choices)
-        if choices != [self._shown.itemText(index) for index in range(self._shown.count)]:
-            self._shown.clear()
-            self._shown.addItems(choices)
+        offer(self._shown, choices)
         self._shown.currentIndex = self._shown.findText(self.settings.shown)
         self._threshold.enabled = self.settings.shown == LIKELIHOOD or workspace.live is not None
         columns = tables.region_columns(workspace.outcomes)
@@ -111,7 +109,7 @@ class MapsSection(Section):
             self._table.setColumnHidden(column, not any(values))
         say(self._cautions, "\n".join(workspace.cautions()))
         # Drawing a region or a right-click takes the mouse away, and the button then gives it back.
-        self._look.checked = views.is_placing(self.settings.probe)
+        self._look.checked = views.is_placing(self.settings.plotted_point)
         say(self._caption, workspace.cell_caption or ("Click a cell in the image." if self._look.checked else ""))
         return workspace.problem
 
@@ -125,15 +123,15 @@ class MapsSection(Section):
         views.show_overlay(self.workspace)
 
     def _toggle_plots(self) -> None:
-        case, probe = self.workspace.case, self.settings.probe
+        case, point = self.workspace.case, self.settings.plotted_point
         self.settings.quality_map = ""
-        views.show_plots(not views.is_placing(probe))
-        if views.is_placing(probe):
+        views.show_plots(not views.is_placing(point))
+        if views.is_placing(point):
             views.stop_placing()
-            remove_node(probe)
+            remove_node(point)
         elif case is not None:
-            self.settings.probe = probe or marks.new_markup(case.bmode, marks.POINTS, "Plotted cell")
-            views.place_points(self.settings.probe, keep_placing=True)
+            self.settings.plotted_point = point or marks.new_markup(case.bmode, marks.POINTS, "Plotted cell")
+            views.place_points(self.settings.plotted_point, keep_placing=True)
         views.face(self.workspace)
 
     def _export(self) -> None:

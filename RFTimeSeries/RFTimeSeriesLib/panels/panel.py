@@ -5,7 +5,7 @@ from typing import Any
 import qt
 import slicer
 
-from RFTimeSeriesLib.panels import plot_layout, views
+from RFTimeSeriesLib.panels import layouts, views
 from RFTimeSeriesLib.panels.cores import CoresSection
 from RFTimeSeriesLib.panels.example import ExampleSection
 from RFTimeSeriesLib.panels.fusion import FusionSection
@@ -38,7 +38,7 @@ class Panel:
         self._overlaid: Any = None
         self._closing = Watch([scene.StartCloseEvent], self._reset)
         self._closing.only([scene])
-        plot_layout.register()
+        layouts.register()
 
         notice = label("notice")
         notice.text, notice.alignment, notice.styleSheet = RESEARCH_ONLY, qt.Qt.AlignCenter, "font-weight: bold"

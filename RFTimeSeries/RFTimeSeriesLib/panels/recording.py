@@ -10,16 +10,16 @@ from RFTimeSeriesLib.panels.acquisition import AcquisitionForm
 from RFTimeSeriesLib.panels.section import Section, choose_file, label, row, say
 from RFTimeSeriesLib.scene import sequences
 from RFTimeSeriesLib.scene.nodes import Node
-from RFTimeSeriesLib.scene.workspace import Workspace, in_words
+from RFTimeSeriesLib.scene.problems import in_words
+from RFTimeSeriesLib.scene.workspace import Workspace
 from RFTimeSeriesLogic.core.acquisition import READING_KEYS, Acquisition
 from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.depth_check import check_depth_axis
 from RFTimeSeriesLogic.core.errors import MissingAcquisitionError
 from RFTimeSeriesLogic.formats.description import describe_in_a_line
 from RFTimeSeriesLogic.formats.merging import Shared
+from RFTimeSeriesLogic.formats.plus.tracking import tracking_offer
 from RFTimeSeriesLogic.formats.recordings import read_capture
-
-_UNUSED_TRACKING = "Tracking is not used"
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class RecordingSection(Section):
         self._face = self.button("Show", "faceRecording", self._face_case, "Turn the red view to this recording")
         tip = "Load it again, placed by one of the transforms in its frames"
         self._track = self.button("Use its tracking...", "useTracking", self._ask_tracking, tip)
-        self._again: tuple[str, Callable[..., Capture], dict[str, object]] | None = None
+        self._last_read: tuple[str, Callable[..., Capture], dict[str, object]] | None = None
         self._description = label("description")
         self._acquisition = AcquisitionForm(self, self._state)
         choosing = row(self._sequence, load, self._face)
@@ -57,7 +57,7 @@ class RecordingSection(Section):
 
     def reset(self) -> None:
         super().reset()
-        self._waiting, self._again, self._notes = None, None, (None, ())
+        self._waiting, self._last_read, self._notes = None, None, (None, ())
 
     def show(self) -> str:
         sequence, problem = self.settings.sequence, self.workspace.recording_problem
@@ -78,7 +78,7 @@ class RecordingSection(Section):
             self._acquisition.offer(capture.presets)
         self._acquisition.widget.visible = capture is not None or self._waiting is not None
         loaded = self._notes[1] if self._notes[0] is sequence else ()
-        self._track.visible = self._waiting is None and any(note.startswith(_UNUSED_TRACKING) for note in loaded)
+        self._track.visible = self._waiting is None and tracking_offer(loaded) is not None
         say(
             self._description,
             "\n".join(dict.fromkeys([describe_in_a_line(capture), *loaded, *capture.notes])) if capture else "",
@@ -110,14 +110,14 @@ class RecordingSection(Section):
         except MissingAcquisitionError as question:
             self._waiting = _Waiting(name, read, question, Acquisition.from_mapping(stated, name))
             return None
-        self._waiting, self._again = None, (name, read, stated)
+        self._waiting, self._last_read = None, (name, read, stated)
         self._notes = (self.workspace.load(capture, name), capture.notes)
         return self._notes[0]
 
     def _ask_tracking(self) -> None:
-        assert self._again is not None
-        name, read, stated = self._again
-        offer = next(note for note in self._notes[1] if note.startswith(_UNUSED_TRACKING)).partition(". ")[2]
+        assert self._last_read is not None
+        name, read, stated = self._last_read
+        offer = tracking_offer(self._notes[1]) or ""
         question = MissingAcquisitionError(name, ["tracked_pose", "tracked_space"], f"to track it. {offer.rstrip('.')}")
         typed = sequences.capture_of(self.settings.sequence).acquisition.stated()
         self._waiting = _Waiting(f"{name} tracked", read, question, Acquisition.from_mapping(typed | stated, name))

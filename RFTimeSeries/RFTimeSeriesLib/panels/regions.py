@@ -5,7 +5,7 @@ from collections.abc import Callable
 import qt
 
 from RFTimeSeriesLib.panels import views
-from RFTimeSeriesLib.panels.section import Section, group, label, row, say
+from RFTimeSeriesLib.panels.section import Section, group, label, row, say, show_ticks
 from RFTimeSeriesLib.scene import marks
 from RFTimeSeriesLib.scene.marks import Mark
 from RFTimeSeriesLib.scene.nodes import Node, remove_node
@@ -52,12 +52,8 @@ class RegionsSection(Section):
         chosen = marks.regions_of(case.bmode) if case else []
         listed = marks.all_marks(self.workspace.scene)
         if listed != self._marks:
-            self._marks = listed
-            self._list.clear()
-            self._list.addItems([""] * len(listed))
-        for number, mark in enumerate(listed):
-            self._list.item(number).setText(mark.name)
-            self._list.item(number).setCheckState(qt.Qt.Checked if mark in chosen else qt.Qt.Unchecked)
+            self._marks, self._list.currentRow = listed, -1
+        show_ticks(self._list, [(mark.name, mark in chosen) for mark in listed])
         self._list.setFixedHeight(self._list.sizeHintForRow(0) * min(len(listed), 5) + 6)
         highlighted = self._highlighted()
         self._delete.enabled = highlighted.node is not None and not highlighted.segment_id

@@ -8,7 +8,8 @@ import qt
 import slicer
 
 from RFTimeSeriesLib.scene.models import MODEL_ATTRIBUTE
-from RFTimeSeriesLib.scene.workspace import Workspace, in_words
+from RFTimeSeriesLib.scene.problems import in_words
+from RFTimeSeriesLib.scene.workspace import Workspace
 
 _TROUBLE = "QLabel { color: #7a1c00; background: #ffe9dd; border-radius: 3px; padding: 5px; }"
 
@@ -71,6 +72,24 @@ def fill(table: qt.QTableWidget, rows: list[list[str]], most_rows: int = 5) -> N
     height = table.verticalHeader().defaultSectionSize * min(len(rows), most_rows)
     table.setFixedHeight(table.horizontalHeader().sizeHint.height() + height + 4)
     table.visible = bool(rows)
+
+
+def offer(box: qt.QComboBox, texts: list[str]) -> None:
+    """The user's choice stays while the texts do. Otherwise the last is chosen."""
+    if texts != [box.itemText(index) for index in range(box.count)]:
+        box.clear()
+        box.addItems(texts)
+        box.currentIndex = len(texts) - 1
+
+
+def show_ticks(widget: qt.QListWidget, ticks: list[tuple[str, bool]]) -> None:
+    """Items are kept where they can be, since one may be in the midst of a click."""
+    if widget.count != len(ticks):
+        widget.clear()
+        widget.addItems([""] * len(ticks))
+    for number, (text, is_ticked) in enumerate(ticks):
+        widget.item(number).setText(text)
+        widget.item(number).setCheckState(qt.Qt.Checked if is_ticked else qt.Qt.Unchecked)
 
 
 def choose_file(title: str, name_filter: str, to_write: str = "", confirm: bool = True, folder: bool = False) -> str:

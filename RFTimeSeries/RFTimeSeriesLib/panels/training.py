@@ -7,9 +7,10 @@ import qt
 import slicer
 
 from RFTimeSeriesLib.panels.job import JobWidget
-from RFTimeSeriesLib.panels.section import Section, choose_file, fill, label, row, say, text_table
+from RFTimeSeriesLib.panels.section import Section, choose_file, fill, label, offer, row, say, text_table
 from RFTimeSeriesLib.scene import models
-from RFTimeSeriesLib.scene.workspace import Workspace, in_words
+from RFTimeSeriesLib.scene.problems import in_words
+from RFTimeSeriesLib.scene.workspace import Workspace
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.pipeline.recipe import recipe_names
 from RFTimeSeriesLogic.studies import cohort_editing
@@ -82,8 +83,8 @@ class TrainingSection(Section):
             # The next recording must not be filed under the last one's patient or label by oversight.
             self._sequence = self.settings.sequence
             self._patient.text, self._label.currentIndex = "", 0
-        _offer(self._region, [outcome.mark.name for outcome in self.workspace.outcomes])
-        _offer(self._recipe, list(dict.fromkeys([*recipe_names(), self.settings.recipe, _OWN_RECIPE])))
+        offer(self._region, [outcome.mark.name for outcome in self.workspace.outcomes])
+        offer(self._recipe, list(dict.fromkeys([*recipe_names(), self.settings.recipe, _OWN_RECIPE])))
         self._recipe.currentIndex = self._recipe.findText(self.settings.recipe)
         self._add.enabled = self._region.count > 0
         self._list_rows()
@@ -158,10 +159,3 @@ class TrainingSection(Section):
     def _use(self, path: Path) -> None:
         self.workspace.use_model(node := models.add_model(self.workspace.scene, path))
         say(self._done, f"{models.model_of(node).summary()} Saved as {path.name} beside the cohort, and chosen above.")
-
-
-def _offer(box: qt.QComboBox, texts: list[str]) -> None:
-    if texts != [box.itemText(index) for index in range(box.count)]:
-        box.clear()
-        box.addItems(texts)
-        box.currentIndex = len(texts) - 1

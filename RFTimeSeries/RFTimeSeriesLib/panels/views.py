@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import slicer
 
-from RFTimeSeriesLib.panels import plot_layout
-from RFTimeSeriesLib.panels.plot_layout import layout_node
+from RFTimeSeriesLib.panels import layouts
+from RFTimeSeriesLib.panels.layouts import layout_node
 from RFTimeSeriesLib.scene import cell_plots
 from RFTimeSeriesLib.scene.case import Case
 from RFTimeSeriesLib.scene.nodes import FLIP, Node, owned_node, remove_owned
@@ -14,7 +14,7 @@ from RFTimeSeriesLib.scene.quality import DISPLACEMENT
 from RFTimeSeriesLib.scene.settings import Settings
 from RFTimeSeriesLib.scene.workspace import Workspace
 
-_PLOT_VIEWS = dict(zip((cell_plots.SERIES, cell_plots.SPECTRUM, DISPLACEMENT), plot_layout.VIEW_TAGS, strict=True))
+_PLOT_VIEWS = dict(zip((cell_plots.SERIES, cell_plots.SPECTRUM, DISPLACEMENT), layouts.VIEW_TAGS, strict=True))
 _EMPTY_CHART = "emptyChart"
 
 
@@ -33,10 +33,8 @@ def face(workspace: Workspace) -> None:
     if case is None or (logic := _slice("Red")) is None:
         return
     fused = is_fused(case, settings)
-    if layout_node().GetViewArrangement() not in (plot_layout.NUMBER, plot_layout.MOTION_NUMBER):
-        layout_node().SetViewArrangement(
-            plot_layout.FUSED_NUMBER if fused else layout_node().SlicerLayoutOneUpRedSliceView
-        )
+    if layout_node().GetViewArrangement() not in (layouts.CELL_PLOTS, layouts.MOTION_PLOT):
+        layout_node().SetViewArrangement(layouts.FUSED if fused else layout_node().SlicerLayoutOneUpRedSliceView)
     logic.GetSliceCompositeNode().SetBackgroundVolumeID((settings.t2 if fused else _bmode(workspace)).GetID())
     slicer.modules.sequences.setToolBarActiveBrowserNode(case.browser)
     if len(case.recording.frames) > 1:
@@ -134,12 +132,12 @@ def redraw_slices() -> None:
 
 def show_plots(wanted: bool) -> None:
     if node := layout_node():
-        node.SetViewArrangement(plot_layout.NUMBER if wanted else node.SlicerLayoutOneUpRedSliceView)
+        node.SetViewArrangement(layouts.CELL_PLOTS if wanted else node.SlicerLayoutOneUpRedSliceView)
 
 
 def show_displacement(workspace: Workspace, wanted: bool) -> None:
-    if (node := layout_node()) and wanted != (node.GetViewArrangement() == plot_layout.MOTION_NUMBER):
-        node.SetViewArrangement(plot_layout.MOTION_NUMBER if wanted else node.SlicerLayoutOneUpRedSliceView)
+    if (node := layout_node()) and wanted != (node.GetViewArrangement() == layouts.MOTION_PLOT):
+        node.SetViewArrangement(layouts.MOTION_PLOT if wanted else node.SlicerLayoutOneUpRedSliceView)
         face(workspace)
 
 
@@ -147,11 +145,11 @@ def attach_plots(workspace: Workspace) -> None:
     for kind, tag in _PLOT_VIEWS.items():
         view = workspace.scene.GetSingletonNode(tag, "vtkMRMLPlotViewNode")
         chart = cell_plots.chart(workspace.settings, kind)
-        if view is not None and (chart or workspace.settings.probe):
+        if view is not None and (chart or workspace.settings.plotted_point):
             view.SetPlotChartNodeID((chart or _empty_chart(workspace)).GetID())
     for view in _plot_views():
         view.chart().SetRenderEmpty(True)
-    if workspace.settings.probe is None:
+    if workspace.settings.plotted_point is None:
         remove_owned(workspace.settings.node, _EMPTY_CHART)
 
 
@@ -162,7 +160,7 @@ def fit_plots() -> None:
 
 
 def leave_plot_layout() -> None:
-    if (node := layout_node()) and node.GetViewArrangement() in plot_layout.NUMBERS:
+    if (node := layout_node()) and node.GetViewArrangement() in layouts.ALL:
         show_plots(False)
 
 
@@ -195,7 +193,7 @@ def _bmode(workspace: Workspace) -> Node:
 def _plot_views() -> list[Any]:
     manager = slicer.app.layoutManager()
     widgets = [manager.plotWidget(number) for number in range(manager.plotViewCount if manager else 0)]
-    return [each.plotView() for each in widgets if each.mrmlPlotViewNode().GetSingletonTag() in plot_layout.VIEW_TAGS]
+    return [each.plotView() for each in widgets if each.mrmlPlotViewNode().GetSingletonTag() in layouts.VIEW_TAGS]
 
 
 def _empty_chart(workspace: Workspace) -> Node:

@@ -18,7 +18,7 @@ from RFTimeSeriesLogic.core.recording import Recording
 
 BMODE_ROLE = "RFTimeSeries.BMode"
 # How we last drew the B-mode. It is kept on the node, as a transform can be hardened while nothing is watching.
-_DRAWN = "RFTimeSeries.Drawn"
+_AS_DRAWN = "RFTimeSeries.AsDrawn"
 
 
 class Case:
@@ -77,17 +77,17 @@ def adopt_hardened_pose(sequence: Node) -> None:
     Raises `InputError` where RF cannot follow. The next `Case` then draws the B-mode where it was.
     """
     bmode = sequence.GetNodeReference(BMODE_ROLE)
-    if bmode is None or not bmode.GetAttribute(_DRAWN) or _is_as_drawn(bmode):
+    if bmode is None or not bmode.GetAttribute(_AS_DRAWN) or _is_as_drawn(bmode):
         return
     refusal = InputError(
         "The B-mode was edited, resampled, scaled or mirrored, which RF cannot follow, so it has been put back. "
         "Leave such a transform as its parent, and do not harden it. Check the regions, then compute again."
     )
-    checksum, placed = json.loads(bmode.GetAttribute(_DRAWN))
-    if checksum != _checksum(bmode):
+    drawn = json.loads(bmode.GetAttribute(_AS_DRAWN))
+    if drawn["crc32"] != _checksum(bmode):
         raise refusal
     try:
-        sequences.move(sequence, lps_from_voxel(bmode) @ np.linalg.inv(placed))
+        sequences.move(sequence, lps_from_voxel(bmode) @ np.linalg.inv(drawn["lps_from_voxel"]))
     except InputError:
         raise refusal from None
     _note_drawn(bmode)
@@ -102,12 +102,14 @@ def blank_bmode(sequence: Node) -> None:
 
 
 def _note_drawn(bmode: Node) -> None:
-    bmode.SetAttribute(_DRAWN, json.dumps([_checksum(bmode), lps_from_voxel(bmode).tolist()]))
+    drawn = {"crc32": _checksum(bmode), "lps_from_voxel": lps_from_voxel(bmode).tolist()}
+    bmode.SetAttribute(_AS_DRAWN, json.dumps(drawn))
 
 
 def _is_as_drawn(bmode: Node) -> bool:
-    checksum, placed = json.loads(bmode.GetAttribute(_DRAWN) or "[-1, 0]")
-    return checksum == _checksum(bmode) and np.allclose(lps_from_voxel(bmode), placed, rtol=0, atol=1e-6)
+    drawn = json.loads(bmode.GetAttribute(_AS_DRAWN) or "{}")
+    is_same_image = drawn.get("crc32") == _checksum(bmode)
+    return is_same_image and np.allclose(lps_from_voxel(bmode), drawn["lps_from_voxel"], rtol=0, atol=1e-6)
 
 
 def _checksum(bmode: Node) -> int:

@@ -24,8 +24,9 @@ def chart(settings: Settings, kind: str) -> Node:
 
 
 def update_cell_plots(settings: Settings, case: Case | None, outcomes: Sequence[Outcome]) -> str:
-    """Plot the cell under the probe's latest point, or nothing. Returns a line about that cell."""
-    found = _cell_under(settings.probe, case, outcomes) if case and settings.probe else None
+    """Plot the cell under the latest click, or nothing. Returns a line about that cell."""
+    clicks = settings.plotted_point
+    found = _cell_under(clicks, case, outcomes) if case and clicks else None
     if found is None:
         remove_plot(settings, SERIES)
         remove_plot(settings, SPECTRUM)
@@ -45,13 +46,13 @@ def update_cell_plots(settings: Settings, case: Case | None, outcomes: Sequence[
     return f"Cell at {place}" + (f": likelihood {mapped.likelihood[cell]:.2f}." if mapped else ".")
 
 
-def _cell_under(probe: Node, case: Case, outcomes: Sequence[Outcome]) -> tuple[Outcome, int] | None:
+def _cell_under(clicks: Node, case: Case, outcomes: Sequence[Outcome]) -> tuple[Outcome, int] | None:
     # Each click adds a point, and only the latest counts.
-    while len(points := placed_points(probe)) > 1:
-        probe.RemoveNthControlPoint(0)
+    while len(points := placed_points(clicks)) > 1:
+        clicks.RemoveNthControlPoint(0)
     if not len(points):
         return None
-    *point, height = case.recording.pose.plane_from_lps(warp_between(probe, case.bmode).to_ultrasound(points))[0]
+    *point, height = case.recording.pose.plane_from_lps(warp_between(clicks, case.bmode).to_ultrasound(points))[0]
     if abs(height) > OFF_PLANE_LIMIT_MM:
         return None
     # The last region is drawn on top.
@@ -62,7 +63,7 @@ def _cell_under(probe: Node, case: Case, outcomes: Sequence[Outcome]) -> tuple[O
 
 
 def remove_plot(settings: Settings, kind: str) -> None:
-    remove_owned(settings.node, *(f"{kind}Curve{number or ''}" for number in range(len(_COLOURS))))
+    remove_owned(settings.node, *(f"{kind}Curve{number}" for number in range(len(_COLOURS))))
     remove_owned(settings.node, f"{kind}Chart", f"{kind}Table")
 
 
@@ -78,7 +79,7 @@ def plot(settings: Settings, kind: str, title: str, columns: dict[str, Any], uni
             graph.RemoveAllPlotSeriesNodeIDs()
             remove_owned(settings.node, *(f"{kind}Curve{number}" for number in range(1, len(_COLOURS))))
         for number, (name, colour) in enumerate(zip(names, _COLOURS, strict=False)):
-            curve, _ = owned_node(settings.node, f"{kind}Curve{number or ''}", "vtkMRMLPlotSeriesNode", name)
+            curve, _ = owned_node(settings.node, f"{kind}Curve{number}", "vtkMRMLPlotSeriesNode", name)
             with slicer.util.NodeModify(curve):
                 if not number:
                     fill_table(table, {key: values[finite] for key, values in columns.items()})

@@ -27,7 +27,8 @@ def load_sample(workspace: Workspace, organ: Organ) -> None:
     """A malignant case as a clinician would mark it: a breast lesion's box, or a whole targeted prostate biopsy."""
     require_room(workspace, organ)
     if organ == "prostate":
-        with tempfile.TemporaryDirectory() as folder:
+        # Windows cannot delete a file that is still mapped into memory.
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             load_fused_case(workspace, write_fused_case(folder))
         return
     simulated = unseen_case(organ)

@@ -19,7 +19,7 @@ from RFTimeSeriesLib.scene.nodes import (
     remove_owned,
     voxels,
 )
-from RFTimeSeriesLib.scene.overlays import colour_scalars, titled_legend
+from RFTimeSeriesLib.scene.overlays import colour_scalars, title_flags, titled_legend
 from RFTimeSeriesLib.scene.settings import Settings
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.mri import MriScan, Volume
@@ -89,7 +89,7 @@ class MriAnalysis:
         if result is None:
             remove_owned(owner, MRI_MAP)
             return
-        flags = [word for word, is_so in (("simulated", result.simulated), ("in-sample", result.in_sample)) if is_so]
+        flags = title_flags(result.simulated, result.in_sample)
         title = " ".join([*flags, "MRI likelihood of", result.model.training.classes[1]])
         volume, _ = owned_node(owner, MRI_MAP, "vtkMRMLScalarVolumeNode", title)
         volume.SetName(title)

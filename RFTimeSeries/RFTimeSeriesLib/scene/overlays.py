@@ -79,7 +79,7 @@ class Overlays:
 
     def _show_likelihood(self, case: Case, maps: Sequence[LikelihoodMap]) -> None:
         negative, positive = maps[0].model.training.classes
-        flags = _flags(maps[0].simulated, maps[0].in_sample)
+        flags = title_flags(maps[0].simulated, maps[0].in_sample)
         likelihood = composite([(each.cells, each.likelihood.astype(np.float32)) for each in maps], case.grid, np.nan)
         title = likelihood_title(maps[0].model, maps[0].simulated, maps[0].in_sample)
         self._scalar(LIKELIHOOD, case, likelihood, title, (0, 1), (self._settings.threshold, 1))
@@ -105,10 +105,10 @@ class Overlays:
 
 
 def likelihood_title(model: Model, simulated: bool, in_sample: bool) -> str:
-    return " ".join([*_flags(simulated, in_sample), "likelihood of", model.training.classes[1]])
+    return " ".join([*title_flags(simulated, in_sample), "likelihood of", model.training.classes[1]])
 
 
-def _flags(simulated: bool, in_sample: bool) -> list[str]:
+def title_flags(simulated: bool, in_sample: bool) -> list[str]:
     return [word for word, is_so in (("simulated", simulated), ("in-sample", in_sample)) if is_so]
 
 

@@ -14,6 +14,7 @@ from RFTimeSeriesLib.scene.solids import Solid
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.placement import VoxelShape
 from RFTimeSeriesLogic.core.pose import apply_affine
+from RFTimeSeriesLogic.formats.landmarks import check_same_order
 
 _FIT = "RFTimeSeries.Fit"
 # More than saving and loading the scene changes.
@@ -47,7 +48,7 @@ def register(settings: Settings) -> Node:
         sitk.WriteTransform(fit.transform, str(path := Path(folder) / "fusion.h5"))
         node = fusion.read_transform(settings.node.GetScene(), path, "MRI to TRUS")
     fusion.change(settings, fusion=node)
-    node.SetAttribute(_FIT, json.dumps([str(fit.figures), _fingerprint(settings)]))
+    node.SetAttribute(_FIT, json.dumps({"figures": str(fit.figures), "fingerprint": _fingerprint(settings)}))
     return node
 
 
@@ -55,7 +56,8 @@ def figures(settings: Settings) -> str:
     """Those of the chosen fusion, if it was registered here, for as long as they describe what is in the scene."""
     if settings.fusion is None or not (stored := settings.fusion.GetAttribute(_FIT)):
         return ""
-    text, then = json.loads(stored)
+    fit = json.loads(stored)
+    text, then = fit["figures"], fit["fingerprint"]
     try:
         now = _fingerprint(settings)
     except InputError:
@@ -91,11 +93,10 @@ def _points(settings: Settings, points: Node) -> np.ndarray:
 
 
 def _paired_points(settings: Settings, *lists: Node) -> list[np.ndarray]:
-    first, second = (
+    trus_labels, mri_labels = (
         [each.GetNthControlPointLabel(n) for n in range(each.GetNumberOfControlPoints())] for each in lists
     )
-    if first != second and sorted(first) == sorted(second):
-        raise InputError("The two lists of landmarks have the same labels in different orders. Put them in one order.")
+    check_same_order(trus_labels, mri_labels)
     for each in lists:
         if len(placed_points(each)) != each.GetNumberOfControlPoints():
             raise InputError(f"{each.GetName()} has a point that is not placed. Place it, or delete its pair too.")

@@ -57,14 +57,13 @@ class _SolidChoice:
 
 
 class Settings:
-    """Each attribute reads and writes the parameter node."""
+    """Each attribute reads and writes the parameter node, under its own name. Renaming one breaks saved scenes."""
 
     sequence = _Reference()
     model = _Reference()
     # The sequence of a glass plate or phantom, for calibrated spectra.
     reference = _Reference()
-    # The point whose cell is plotted.
-    probe = _Reference()
+    plotted_point = _Reference()
     # The volume that live mode watches. Without one it plays the recording.
     stream = _Reference()
 
@@ -122,6 +121,13 @@ class Settings:
             node.SetModuleName(MODULE)
             node = self._scene.AddNode(node)
         return node
+
+    def pin_defaults(self) -> None:
+        """Write them out, so that a saved scene gives the same results in a release with other defaults."""
+        with slicer.util.NodeModify(self.node):
+            for name, setting in vars(Settings).items():
+                if isinstance(setting, _Parameter):
+                    self.node.SetParameter(name, json.dumps(getattr(self, name)))
 
     def frames_from(self, first: int) -> slice:
         return slice(first, first + self.frame_count if self.frame_count else None)

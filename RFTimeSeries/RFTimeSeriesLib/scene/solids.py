@@ -102,18 +102,12 @@ def _labelled(volume: Node) -> VoxelShape:
 def _enclosed(model: Node) -> VoxelShape:
     from RFTimeSeriesLogic.fusion.outline import check_gland_size
 
-    if model.GetPolyData() is None or not model.GetPolyData().GetNumberOfPoints():
-        raise InputError("it has no surface. Choose another outline.")
-    triangles, merged, rim = vtk.vtkTriangleFilter(), vtk.vtkCleanPolyData(), vtk.vtkFeatureEdges()
-    triangles.SetInputData(model.GetPolyData())
+    triangles, merged = vtk.vtkTriangleFilter(), vtk.vtkCleanPolyData()
+    triangles.SetInputData(model.GetPolyData() or vtk.vtkPolyData())
     merged.SetInputConnection(triangles.GetOutputPort())
-    rim.SetInputConnection(merged.GetOutputPort())
-    rim.ExtractAllEdgeTypesOff()
-    rim.BoundaryEdgesOn()
-    rim.Update()
-    mesh = merged.GetOutput()
-    if rim.GetOutput().GetNumberOfCells() or not mesh.GetNumberOfPolys():
-        raise InputError("its surface is open, so it has no inside. Close it, or choose a segment.")
+    merged.Update()
+    if not (mesh := merged.GetOutput()).GetNumberOfPolys():
+        raise InputError("it has no surface. Choose another outline.")
     points = vtk_to_numpy(mesh.GetPoints().GetData()) * FLIP
     check_gland_size(np.ptp(points, axis=0))
     return solid_within(points[vtk_to_numpy(mesh.GetPolys().GetConnectivityArray()).reshape(-1, 3)])

@@ -3,6 +3,25 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import slicer
+import vtk
+
+_Markups, _Segmentation = slicer.vtkMRMLMarkupsNode, slicer.vtkSegmentation
+# Whatever can change a result.
+INPUT_EVENTS = (
+    vtk.vtkCommand.ModifiedEvent,
+    slicer.vtkMRMLNode.ReferenceAddedEvent,
+    slicer.vtkMRMLNode.ReferenceRemovedEvent,
+    slicer.vtkMRMLNode.ReferenceModifiedEvent,
+    slicer.vtkMRMLTransformableNode.TransformModifiedEvent,
+    slicer.vtkMRMLVolumeNode.ImageDataModifiedEvent,
+    slicer.vtkMRMLModelNode.MeshModifiedEvent,
+    slicer.vtkMRMLTextNode.TextModifiedEvent,
+    *(_Markups.PointModifiedEvent, _Markups.PointRemovedEvent, _Markups.PointPositionDefinedEvent),
+    *(_Segmentation.SourceRepresentationModified, _Segmentation.SegmentModified),
+    *(_Segmentation.SegmentAdded, _Segmentation.SegmentRemoved),
+)
+
 
 class Watch:
     def __init__(self, events: Iterable[int], callback: Callable[[], None]) -> None:

@@ -15,53 +15,21 @@ from RFTimeSeriesLib.scene.cores import Core, Cores, recordings
 from RFTimeSeriesLib.scene.live import LiveSession
 from RFTimeSeriesLib.scene.marks import SEGMENTATION, all_marks
 from RFTimeSeriesLib.scene.mri_map import MriAnalysis
-from RFTimeSeriesLib.scene.nodes import (
-    Node,
-    Scene,
-    nodes_of_class,
-    remove_node,
-)
+from RFTimeSeriesLib.scene.nodes import Node, Scene, nodes_of_class, remove_node
 from RFTimeSeriesLib.scene.overlays import Overlays
+from RFTimeSeriesLib.scene.problems import in_words
 from RFTimeSeriesLib.scene.quality import QualityCheck
 from RFTimeSeriesLib.scene.result_nodes import ResultNodes
 from RFTimeSeriesLib.scene.settings import LABELS, LIKELIHOOD, Settings
-from RFTimeSeriesLib.scene.watch import Watch
+from RFTimeSeriesLib.scene.watch import INPUT_EVENTS, Watch
 from RFTimeSeriesLogic.core.capture import Capture
-from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError, os_error_in_words
+from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.pipeline.model import Model
 
-_Markups, _Segmentation, _Scene = slicer.vtkMRMLMarkupsNode, slicer.vtkSegmentation, slicer.vtkMRMLScene
-_NODE_EVENTS = (
-    vtk.vtkCommand.ModifiedEvent,
-    slicer.vtkMRMLNode.ReferenceAddedEvent,
-    slicer.vtkMRMLNode.ReferenceRemovedEvent,
-    slicer.vtkMRMLNode.ReferenceModifiedEvent,
-    slicer.vtkMRMLTransformableNode.TransformModifiedEvent,
-    slicer.vtkMRMLVolumeNode.ImageDataModifiedEvent,
-    slicer.vtkMRMLModelNode.MeshModifiedEvent,
-    slicer.vtkMRMLTextNode.TextModifiedEvent,
-    *(_Markups.PointModifiedEvent, _Markups.PointRemovedEvent, _Markups.PointPositionDefinedEvent),
-    *(_Segmentation.SourceRepresentationModified, _Segmentation.SegmentModified),
-    *(_Segmentation.SegmentAdded, _Segmentation.SegmentRemoved),
-)
+_Scene = slicer.vtkMRMLScene
 _SCENE_EVENTS = (_Scene.NodeAddedEvent, _Scene.NodeRemovedEvent, _Scene.EndBatchProcessEvent)
 _FIRST_FEATURE_SHOWN = "higuchi_fd"
-
-
-@contextmanager
-def in_words(tell: Callable[[str], None]) -> Iterator[None]:
-    """Catch what the user can mend, and tell it."""
-    try:
-        yield
-    except MissingAcquisitionError as error:
-        tell(f"{error.need}. Fill it in under Recording, Acquisition.")
-    except InputError as error:
-        tell(str(error))
-    except OSError as error:
-        tell(os_error_in_words(error))
-    except ModuleNotFoundError as error:
-        tell(f"The Python package {error.name} is missing. Install the packages at the top of the panel.")
 
 
 class Workspace:
@@ -95,7 +63,7 @@ class Workspace:
         self._analysis, self._cores = Analysis(), Cores()
         self._model_text: str | None = None
         self._scene_watch = Watch(_SCENE_EVENTS, self._changed)
-        self._node_watch = Watch(_NODE_EVENTS, self._changed)
+        self._node_watch = Watch(INPUT_EVENTS, self._changed)
         self._browser_watch = Watch([vtk.vtkCommand.ModifiedEvent], self._play)
         # An imported scene replaces the parameter node, after which nothing would know of the earlier results.
         self._import_watch = Watch([_Scene.StartImportEvent], self._withdraw)
@@ -119,6 +87,7 @@ class Workspace:
         """Only the chosen recording's markups stay in view: another's would seem to mark this tissue."""
         if sequence is not self.settings.sequence:
             self.show_markups(False)
+            self.settings.pin_defaults()
             # The cores of one patient are computed together, and stay so while the user steps through them.
             computed = self.settings.computed and any(core.sequence is sequence for core in self.cores)
             self.settings.update(sequence=sequence, computed=computed, first_frame=0, frame_count=0)
@@ -268,7 +237,12 @@ class Workspace:
     def _watch_inputs(self) -> None:
         settings, marks = self.settings, all_marks(self.scene)
         segmentations = nodes_of_class(self.scene, SEGMENTATION)
-        drawn = [*segmentations, *(mark.node for mark in marks), *(mark.target for mark in marks), settings.probe]
+        drawn = [
+            *segmentations,
+            *(mark.node for mark in marks),
+            *(mark.target for mark in marks),
+            settings.plotted_point,
+        ]
         chosen = filter(None, [settings.sequence, *recordings(settings)])
         recorded = [
             node for each in chosen for node in (each, each.GetNodeReference(BMODE_ROLE), *sequences.frame_nodes(each))

@@ -5,7 +5,7 @@ from typing import Any
 import slicer
 
 # Any numbers that no other extension uses.
-NUMBER, FUSED_NUMBER, MOTION_NUMBER = NUMBERS = 7351, 7352, 7353
+CELL_PLOTS, FUSED, MOTION_PLOT = ALL = 7351, 7352, 7353
 VIEW_TAGS = ("RFSeries", "RFSpectrum", "RFDisplacement")
 _SERIES, _SPECTRUM, _DISPLACEMENT = (
     f'<item><view class="vtkMRMLPlotViewNode" singletontag="{tag}">'
@@ -33,7 +33,7 @@ def layout_node() -> Any:
 
 
 def register() -> None:
-    plots = {NUMBER: _OVER_PLOTS.format(_SERIES + _SPECTRUM), MOTION_NUMBER: _OVER_PLOTS.format(_DISPLACEMENT)}
-    for number, xml in (*plots.items(), (FUSED_NUMBER, _FUSED_XML)):
+    plots = {CELL_PLOTS: _OVER_PLOTS.format(_SERIES + _SPECTRUM), MOTION_PLOT: _OVER_PLOTS.format(_DISPLACEMENT)}
+    for number, xml in (*plots.items(), (FUSED, _FUSED_XML)):
         if (node := layout_node()) and not node.IsLayoutDescription(number):
             node.AddLayoutDescription(number, xml)

@@ -1,0 +1,21 @@
+"""Errors as words for the panel."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError, os_error_in_words
+
+
+@contextmanager
+def in_words(tell: Callable[[str], None]) -> Iterator[None]:
+    """Catch what the user can mend, and tell it."""
+    try:
+        yield
+    except MissingAcquisitionError as error:
+        tell(f"{error.need}. Fill it in under Recording, Acquisition.")
+    except InputError as error:
+        tell(str(error))
+    except OSError as error:
+        tell(os_error_in_words(error))
+    except ModuleNotFoundError as error:
+        tell(f"The Python package {error.name} is missing. Install the packages at the top of the panel.")
