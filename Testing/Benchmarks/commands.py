@@ -5,6 +5,7 @@ Names of commands as arguments narrow it.
 
 import io
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -23,20 +24,20 @@ from Testing.Benchmarks.timing import best_times, header, in_seconds, row
 COMMANDS = {
     "recipes": "",
     "info": "frame.seq.nrrd",
-    "convert": "frame.seq.nrrd converted.npy",
-    "features": "frame.seq.nrrd --out cells.csv",
-    "quality": "frame.seq.nrrd --out quality",
-    "map": "frame.seq.nrrd --model rf.rfmodel --out map",
-    "simulate": "simulated --patients 4",
-    "cohort": "rf/cohort.csv --contact-sheet pages",
-    "train": "rf/cohort.csv --out trained.rfmodel",
-    "evaluate": "rf/cohort.csv --out study",
-    "sweep": "rf/cohort.csv --length 64 128 --out sweep",
-    "order-study": "rf/cohort.csv --repeats 1 --out order",
-    "fuse": "--mri-gland fused/mri.seg.nrrd#Gland --trus-gland fused/trus-gland.seg.nrrd --out fusion.h5",
+    "convert": "frame.seq.nrrd out/converted.npy",
+    "features": "frame.seq.nrrd --out out/cells.csv",
+    "quality": "frame.seq.nrrd --out out/quality",
+    "map": "frame.seq.nrrd --model rf.rfmodel --out out/map",
+    "simulate": "out/simulated --patients 4",
+    "cohort": "rf/cohort.csv --contact-sheet out/pages",
+    "train": "rf/cohort.csv --out out/trained.rfmodel",
+    "evaluate": "rf/cohort.csv --out out/study",
+    "sweep": "rf/cohort.csv --length 64 128 --out out/sweep",
+    "order-study": "rf/cohort.csv --repeats 1 --out out/order",
+    "fuse": "--mri-gland fused/mri.seg.nrrd#Gland --trus-gland fused/trus-gland.seg.nrrd --out out/fusion.h5",
     "map-mri": "--t2 fused/t2.nrrd --adc fused/adc.nrrd --dwi fused/dwi.nrrd --gland fused/mri.seg.nrrd#Gland "
-    "--model mri.rfmodel --out mri-map",
-    "demo": "demo",
+    "--model mri.rfmodel --out out/mri-map",
+    "demo": "out/demo",
 }
 
 
@@ -47,17 +48,24 @@ def write_inputs():
     write_fused_case("fused", cores=1)
 
 
+def start_afresh():
+    forget_features(Path())
+    shutil.rmtree("out", ignore_errors=True)
+    Path("out").mkdir()
+
+
 def python(*arguments):
-    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+    done = subprocess.run([sys.executable, *arguments], capture_output=True)
+    assert done.returncode == 0, done.stderr
 
 
 def in_a_new_process(arguments):
-    forget_features(Path())
+    start_afresh()
     python("-m", "RFTimeSeriesLogic", *arguments)
 
 
 def in_this_process(arguments):
-    forget_features(Path())
+    start_afresh()
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as errors:
         assert rfts(arguments) == 0, errors.getvalue()
 

@@ -18,6 +18,7 @@ if __name__ == "__main__":
     rng = np.random.default_rng(0)
     deformed, *_ = deformed_case(gland, outline_of(gland).interior(2).mean(0), rng, random_field(rng, 25, 2), 10, 0)
     sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
+    sitk.ProcessObject.SetGlobalWarningDisplay(False)
     with cores(1):
         peer_header()
         compare(

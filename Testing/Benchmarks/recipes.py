@@ -1,4 +1,4 @@
-"""Every recipe's validation, once its features are cached, beside the same protocol on scikit-learn's estimators.
+"""Every recipe's validation, once its RF features are cached, beside the same protocol on scikit-learn's estimators.
 
 CPU time on one thread. Names of recipes as arguments narrow it.
 """

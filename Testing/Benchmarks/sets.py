@@ -46,7 +46,7 @@ SETS = {
     "temporal-bins": ("SciPy", each_cell(peer_spectrum), {}),
     "temporal-shape": ("SciPy, AntroPy", each_cell(peer_shape), {}),
     "series": ("SciPy", peer_series, {}),
-    "spectral": ("SciPy", peer_spectral, {"band_low_mhz": 3.0, "band_high_mhz": 8.0}),
+    "spectral": ("SciPy", peer_spectral, {"band_low_mhz": 4.0, "band_high_mhz": 8.0}),
     "harmonic-bands": ("SciPy", peer_harmonic, {"echo_frequency_mhz": 5.0}),
     "texture": ("SciPy, scikit-image", peer_frame, {}),
     "parametric": ("SciPy", peer_parametric, WINDOW),
