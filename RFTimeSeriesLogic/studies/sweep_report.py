@@ -29,7 +29,8 @@ def save_sweep(sweep: Sweep, folder: Path, inputs: Iterable[Path] = ()) -> Path:
         panels[0].set(ylabel="held-out AUC", ylim=(0, 1.02))
         panels[0].legend(loc="lower right")
         drawing = style.drawing(figure, "Each point is a whole validation. Bars are 95% intervals.", simulated)
-    cautions = [*[SIMULATED] * simulated, *[WITHIN_ONE_RECORDING] * sweep.recipe.takes_any_labels, _PICKING]
+    splits_cells = sweep.recipe.validation.group == "cell"
+    cautions = [*[SIMULATED] * simulated, *[WITHIN_ONE_RECORDING] * splits_cells, _PICKING]
     page = render_page("sweep.html", recipe=sweep.recipe, points=points, drawing=drawing, cautions=cautions)
     rows = list(map(_row, points))
     with staged_folder(folder, inputs) as staged:
