@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> None:
     first, stop = summary["frames"]
     print(f"Frames {first}:{stop}; {summary['cells']} cells, {summary['cells_without_estimate']} without an estimate")
     if summary["percent_positive"] is not None:
-        print(f"Of those with one, {summary['percent_positive']:.0f}% are {summary['positive_class']}")
+        print(f"Of those with one, {summary['percent_positive']:.0f}% are called {summary['positive_class']}")
     elif result.is_one_score and summary["mean_likelihood"] is not None:
         print(f"Likelihood of {summary['positive_class']}: {summary['mean_likelihood']:.2f}")
     for sentence in findings.sentences() + result.cautions():

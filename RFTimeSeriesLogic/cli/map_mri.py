@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> None:
     print(f"Wrote {arguments.out / 'overlay.png'} and the files beside it")
     print("{voxels} voxels ({volume_ml:.1f} mL), {voxels_without_estimate} without an estimate".format_map(summary))
     if summary["percent_positive"] is not None:
-        print(f"Of those with one, {summary['percent_positive']:.0f}% are {summary['positive_class']}")
+        print(f"Of those with one, {summary['percent_positive']:.0f}% are called {summary['positive_class']}")
     if arguments.region and summary["mean_likelihood"] is not None:
         print(f"Likelihood of {summary['positive_class']}: {summary['mean_likelihood']:.2f}")
     for caution in summary["cautions"]:

@@ -19,12 +19,12 @@ def run(arguments: Namespace) -> None:
     from RFTimeSeriesLogic.core.cells import tile
     from RFTimeSeriesLogic.formats.description import describe_with_notes
     from RFTimeSeriesLogic.mapping.quality_export import save_quality
-    from RFTimeSeriesLogic.quality.assessment import assess, stillest_run
+    from RFTimeSeriesLogic.quality.assessment import assess_quality, stillest_run
     from RFTimeSeriesLogic.quality.quality_words import quality_in_words
 
     recording, aim = options.recording_and_aim_of(arguments)
     recording = recording.select_frames(arguments.frames or slice(None))
-    quality = assess(recording, tile(aim.region, recording.geometry))
+    quality = assess_quality(recording, tile(aim.region, recording.geometry))
     summary = quality.summary() | {"stillest_run": stillest_run(recording, quality.cells)}
     if arguments.out:
         save_quality(quality, aim.region, summary, arguments.out, options.input_files(arguments))

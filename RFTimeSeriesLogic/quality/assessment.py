@@ -90,7 +90,7 @@ class Quality:
         return "\n".join(quality_in_words(self.summary()))
 
 
-def assess(recording: Recording, cells: Cells | None = None) -> Quality:
+def assess_quality(recording: Recording, cells: Cells | None = None) -> Quality:
     """Of these cells, or of the whole frame. Uneven frames are reported, and not refused."""
     cells = tile(WholeFrame(), recording.geometry) if cells is None else cells
     faults, imaged = frame_faults(recording), cells.sample_counts > 0
@@ -130,9 +130,6 @@ def assess(recording: Recording, cells: Cells | None = None) -> Quality:
         depths_mm,
         by_depth,
     )
-
-
-assess_quality = assess
 
 
 def stillest_run(recording: Recording, cells: Cells, count: int = _USUAL_FRAMES) -> dict[str, Any] | None:

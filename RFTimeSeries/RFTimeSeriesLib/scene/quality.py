@@ -10,7 +10,7 @@ from RFTimeSeriesLib.scene.nodes import Node, lps_from_voxel, remove_owned
 from RFTimeSeriesLib.scene.overlays import QUALITY, Overlays
 from RFTimeSeriesLib.scene.settings import Settings
 from RFTimeSeriesLogic.mapping.composite import robust_limits
-from RFTimeSeriesLogic.quality.assessment import Quality, assess
+from RFTimeSeriesLogic.quality.assessment import Quality, assess_quality
 
 DISPLACEMENT = "displacement"
 # The figures that can be mapped, and their legends.
@@ -40,7 +40,7 @@ class QualityCheck:
         if case is not None and self._settings.quality_map:
             recording = case.recording.select_frames(self._settings.frames_from(self._settings.first_frame))
             inputs = case, recording.frames
-            self.result = known if known and inputs == self._assessed else assess(recording)
+            self.result = known if known and inputs == self._assessed else assess_quality(recording)
             self._assessed = inputs
 
     def draw(self, case: Case | None) -> None:
