@@ -15,13 +15,12 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.samples import frame_of
 from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.features.blanks import BLANK_SAMPLES, unchanging
 
 # Speckle's power is exponentially distributed, so its mean in decibels is this far under the decibels of its mean.
 SPECKLE_DB = 10 * np.euler_gamma / np.log(10)
 _FEWEST_SAMPLES = 8
 _SHORTEST_TRANSFORM = 128
-# No echo holds one value for so many samples.
-_BLANK_SAMPLES = 16
 # An exact null in a spectrum must still have a logarithm.
 _FLOOR = 1e-15
 _BLOCK_VALUES = 1 << 16
@@ -98,10 +97,10 @@ class EchoFrame:
         low, high = recording.converter_limits
         clipped = ((rf <= low) | (rf >= high)) & ~missing
         if not recording.capture.is_iq:
-            return cls(rf, clipped, missing | _unchanging(rf, _BLANK_SAMPLES))
+            return cls(rf, clipped, missing | unchanging(rf))
         iq = frame_of(recording.capture.samples, recording.frames[frame])
         factor = rf.shape[1] // iq.shape[1]
-        blank = _unchanging(iq, max(_BLANK_SAMPLES // factor, 4)) | ~np.isfinite(iq)
+        blank = unchanging(iq, max(BLANK_SAMPLES // factor, 4)) | ~np.isfinite(iq)
         if not blank.all():
             # An offset in I or Q has become a tone at the carrier.
             offset = complex(np.median(iq.real[~blank]), np.median(iq.imag[~blank]))
@@ -201,11 +200,3 @@ def line_fit(x: np.ndarray, shares: np.ndarray | float = 1.0) -> np.ndarray:
 
 def _sampling_mhz(recording: Recording) -> float:
     return recording.acquisition.sampling_frequency_mhz or 0.0
-
-
-def _unchanging(samples: np.ndarray, length: int) -> np.ndarray:
-    """Which samples lie in a stretch of at least `length` equal ones."""
-    changes = np.ones(samples.shape, bool)
-    changes[:, 1:] = samples[:, 1:] != samples[:, :-1]
-    lengths = np.diff(np.flatnonzero(changes), append=changes.size)
-    return np.repeat(lengths >= length, lengths).reshape(samples.shape)

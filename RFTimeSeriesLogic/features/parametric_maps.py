@@ -12,6 +12,7 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.geometry import Geometry
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.samples import ALL
+from RFTimeSeriesLogic.features.blanks import unchanging
 from RFTimeSeriesLogic.features.feature_set import Options
 from RFTimeSeriesLogic.features.window_sums import sliding_sums, window_sums
 
@@ -21,8 +22,6 @@ OPTIONS = {"window_mm": "The side of the sliding window. By default three pulse 
 _PULSES_IN_A_WINDOW = 3
 _FEWEST_WINDOW_SAMPLES = 8
 _SEGMENT, _SEGMENT_STEP = 64, 16
-# So many equal samples in a row are padding or a dead line.
-_SILENT_RUN = 16
 _BASELINE_REACH = 32
 _MOST_CLIPPED = 0.01
 # A variance this small beside the mean square is rounding.
@@ -59,9 +58,7 @@ def frame_echoes(recording: Recording, lines: slice = ALL) -> FrameEchoes:
     rf = np.array(recording.samples[frame : frame + 1, lines, ALL][0], float)
     finite, (low, high) = np.isfinite(rf), recording.converter_limits
     clipped = finite & ((rf <= low) | (rf >= high))
-    repeats = np.pad(rf[:, 1:] == rf[:, :-1], ((0, 0), (0, 1)))
-    run_starts = sliding_sums(repeats, 0, _SILENT_RUN - 2) == _SILENT_RUN - 1
-    heard = finite & (sliding_sums(run_starts, _SILENT_RUN - 1, 0) == 0)
+    heard = finite & ~unchanging(rf)
     rf[~heard] = 0
     return FrameEchoes(rf, heard, clipped)
 

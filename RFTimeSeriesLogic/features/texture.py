@@ -25,12 +25,14 @@ COLUMNS = (
 )
 # Batches of this many pixels stay in the processor's cache.
 _BATCH_PIXELS = 100_000
+# So few are quicker in one batch than in one for each span of levels.
+_FEW_PATCHES = 32
 
 
 def texture_features(recording: Recording, cells: Cells, options: Options) -> FeatureTable:
     frame = first_frame(recording)
     patches = Patches(brightness(frame), recording.geometry, cells.grid)
-    if not pair_counts(patches.inside[None], 1, OFFSETS).all():
+    if not _holds_every_offset(patches.inside):
         width, height = cells.grid.step_mm
         raise InputError(
             f"A cell of {width:g} x {height:g} mm is too small for the texture features, which compare pixels up to "
@@ -55,6 +57,8 @@ def patch_features(pixels: np.ndarray, inside: np.ndarray) -> np.ndarray:
     width = 256 // GREY_LEVELS
     darkest = own.min(1) // width
     spans = own.max(1) // width - darkest + 1
+    if len(pixels) <= _FEW_PATCHES:
+        spans[:] = spans.max()
     values = np.empty((len(pixels), len(COLUMNS)))
 
     # The work grows as the square of the levels, and a cell spans few. No property changes when all move alike.
@@ -72,6 +76,12 @@ def patch_features(pixels: np.ndarray, inside: np.ndarray) -> np.ndarray:
     alike = (np.flatnonzero(spans == span) for span in np.unique(spans))
     map_in_threads(describe, [batch for group in alike for batch in _batches(group, inside.size)])
     return values
+
+
+def _holds_every_offset(inside: np.ndarray) -> bool:
+    if inside.all():
+        return min(inside.shape) > DISTANCES[-1]
+    return bool(pair_counts(inside[None], 1, OFFSETS).all())
 
 
 def _batches(patches: np.ndarray, pixels_in_each: int) -> list[np.ndarray]:

@@ -50,11 +50,11 @@ def _sum_type(values: np.ndarray, most_terms: int) -> np.dtype:
 
 def _leading_sums(values: np.ndarray, width: int, count: int) -> np.ndarray:
     """Along the first axis, the sum of `width` elements from each of the first `count`."""
-    total, done = 0, 0
+    total, done = values[:count], 0
     for span in (1 << bit for bit in range(width.bit_length())):
         if span > 1:
             values = values[: -span // 2] + values[span // 2 :]
         if width & span:
             total = values[done : done + count] + total if done else values[:count]
             done += span
-    return np.asarray(total)
+    return total

@@ -33,7 +33,7 @@ COMMANDS = {
     "train": "rf/cohort.csv --out out/trained.rfmodel",
     "evaluate": "rf/cohort.csv --out out/study",
     "sweep": "rf/cohort.csv --length 64 128 --out out/sweep",
-    "order-study": "rf/cohort.csv --repeats 1 --out out/order",
+    "order-study": "rf/cohort.csv --repeats 2 --out out/order",
     "fuse": "--mri-gland fused/mri.seg.nrrd#Gland --trus-gland fused/trus-gland.seg.nrrd --out out/fusion.h5",
     "map-mri": "--t2 fused/t2.nrrd --adc fused/adc.nrrd --dwi fused/dwi.nrrd --gland fused/mri.seg.nrrd#Gland "
     "--model mri.rfmodel --out out/mri-map",

@@ -8,6 +8,7 @@ from scipy import signal, stats
 
 from RFTimeSeriesLogic import InputError, Recording, Status, extract_features, read_recording
 from RFTimeSeriesLogic.core.bmode import envelope
+from RFTimeSeriesLogic.features.blanks import unchanging
 from RFTimeSeriesLogic.features.feature_set import Options
 from RFTimeSeriesLogic.features.parametric_maps import parametric_maps, pulse_length_mm
 from RFTimeSeriesLogic.features.window_sums import sliding_sums
@@ -128,3 +129,10 @@ def test_a_single_real_line_says_that_its_windows_are_small(real_data):
 def test_the_offset_under_a_real_probes_ringing_does_not_raise_m_in_the_deep_noise(real_data):
     table = extract_features(read_recording(real_data / "sonix/phant1.rf", probe="L14-5/38"), "parametric")
     assert np.nanmedian(table["nakagami_m"][table["z_mm"] > 50]) == pytest.approx(1, abs=0.1)
+
+
+@given(st.lists(st.integers(1, 20), min_size=1, max_size=5), st.integers(2, 17))
+def test_only_stretches_of_the_least_length_are_blank_and_none_spans_two_lines(stretches, least):
+    line = np.repeat(np.arange(len(stretches)) % 2, stretches)
+    expected = np.repeat(np.array(stretches) >= least, stretches)
+    assert unchanging(np.array([line, line]), least).tolist() == [expected.tolist()] * 2
