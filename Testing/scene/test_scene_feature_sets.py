@@ -63,3 +63,16 @@ def test_a_model_of_whole_regions_gives_one_score_and_no_map(open_bench, tmp_pat
     assert tables.region_columns(workspace.outcomes)["mean_likelihood"] == [pytest.approx(score)]
     assert workspace.overlays.volume(LIKELIHOOD) is None
     assert workspace.choices() == []
+
+
+@pytest.mark.parametrize(
+    ("hand_motion", "name", "is_crossed"), [(20, "temporal", True), (0, "temporal", False), (20, "spectral", False)]
+)
+def test_without_a_model_the_series_of_drifted_tissue_are_crossed(open_bench, hand_motion, name, is_crossed):
+    scan = simulate_case("breast", True, 0, lines=40, samples=500, hand_motion=hand_motion)
+    bench = open_bench().load(scan.capture)
+    bench.settings.feature_set = name
+    bench.compute()
+    crossed, cells = (bench.table()[column][0] for column in ("cells_without_estimate", "cells"))
+    assert crossed > cells / 2 if is_crossed else crossed == 0
+    assert ("Crossed cells have no estimate: moved." in bench.workspace.cautions()) == is_crossed
