@@ -26,7 +26,7 @@ class FusionSection(Section):
         self._drawn: list[Node] = []
 
         self.form.addRow("MRI (T2)", self._node("t2", _VOLUME, "None"))
-        self.form.addRow("Targets", self._points("targets", "Targets"))
+        self.form.addRow("Targets", self._points("targets", "Target list"))
         self._invert = self.button("Invert", "invertFusion", self._turn_round, "If it takes ultrasound to MRI")
         self.form.addRow("MRI to TRUS", _wide(self._node("fusion", fusion.TRANSFORM, "None"), self._invert))
         self._gland = self._solid("gland", "None: keep all cells")
@@ -106,7 +106,8 @@ class FusionSection(Section):
         return box
 
     def _points(self, setting: str, name: str) -> qt.QWidget:
-        place = self.button("Place", f"place_{setting}", lambda: self._place(setting, name), "Click in a view")
+        tip = "Click each point in a view, and right-click to finish"
+        place = self.button("Place", f"place_{setting}", lambda: self._place(setting, name), tip)
         return _wide(self._node(setting, marks.POINTS, "None"), place)
 
     def _solid(self, setting: str, nothing: str) -> qt.QComboBox:
@@ -124,10 +125,14 @@ class FusionSection(Section):
     def _place(self, setting: str, name: str) -> None:
         if getattr(self.settings, setting) is None:
             scene = self.workspace.scene
-            self._change(setting, scene.AddNewNodeByClass(marks.POINTS, scene.GenerateUniqueName(name)))
-        views.place_points(getattr(self.settings, setting))
+            points = scene.AddNewNodeByClass(marks.POINTS, scene.GenerateUniqueName(name))
+            # Labels with the list's whole name would cover each other.
+            points.SetControlPointLabelFormat(f"{name.split()[0]} %d")
+            self._change(setting, points)
+        views.place_points(getattr(self.settings, setting), keep_placing=True)
 
     def _register(self) -> None:
+        views.stop_placing()
         with slicer.util.WaitCursor():
             registration.register(self.settings)
 

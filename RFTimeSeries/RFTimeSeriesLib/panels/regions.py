@@ -9,6 +9,7 @@ from RFTimeSeriesLib.panels.section import Section, group, label, row, say, show
 from RFTimeSeriesLib.scene import marks
 from RFTimeSeriesLib.scene.marks import Mark
 from RFTimeSeriesLib.scene.nodes import Node, remove_node
+from RFTimeSeriesLib.scene.solids import Solid
 from RFTimeSeriesLib.scene.workspace import Workspace
 
 _WORTH_SAYING_MM = 0.05
@@ -53,7 +54,7 @@ class RegionsSection(Section):
         listed = marks.all_marks(self.workspace.scene)
         if listed != self._marks:
             self._marks, self._list.currentRow = listed, -1
-        show_ticks(self._list, [(mark.name, mark in chosen) for mark in listed])
+        show_ticks(self._list, [(_listed_name(mark), mark in chosen) for mark in listed])
         self._list.setFixedHeight(self._list.sizeHintForRow(0) * min(len(listed), 5) + 6)
         highlighted = self._highlighted()
         self._delete.enabled = highlighted.node is not None and not highlighted.segment_id
@@ -104,3 +105,8 @@ class RegionsSection(Section):
         if (needle := self._needle()) and (case := self.workspace.case):
             needle.set_target(points := marks.new_markup(case.bmode, marks.POINTS, f"{needle.name} target"))
             views.place_points(points)
+
+
+def _listed_name(mark: Mark) -> str:
+    """The MRI's segmentation and the ultrasound's may each have a "Gland"."""
+    return Solid(mark.node, mark.segment_id).name if mark.segment_id else mark.name
