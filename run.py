@@ -17,7 +17,7 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 # For each task: what to install, and what to run.
 TASKS = {
     "demo": (".", [["rfts", "demo", "demo"]]),
-    "test": (".[test]", [["pytest", "-q"]]),
+    "test": (".[test]", [["pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]]),
     "benchmark": (".[benchmark]", [["python", "-m", "Testing.Benchmarks"]]),
     "lint": (".[lint]", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]),
 }

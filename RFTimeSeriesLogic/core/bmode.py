@@ -21,14 +21,20 @@ def envelope(rf: np.ndarray) -> np.ndarray:
     from scipy.ndimage import uniform_filter1d
 
     length = rf.shape[-1]
-    centred = np.nan_to_num(rf.astype(np.result_type(rf.dtype, np.float32)), copy=False, posinf=0, neginf=0)
+    centred = rf.astype(np.result_type(rf.dtype, np.float32), order="C")
+    if rf.dtype.kind == "f":
+        centred[~np.isfinite(centred)] = 0
     centred -= centred.mean(-1, keepdims=True)
     # Bright echoes are lopsided, so the line's mean alone would leave their offset on the faint ones.
     centred -= uniform_filter1d(uniform_filter1d(centred, _BASELINE_SAMPLES), _BASELINE_SAMPLES)
     # Without padding, the bright first samples wrap round as a haze in the deepest ones.
     padded = fft.next_fast_len(length + length // 4 + 64, real=True)
-    quadrature = fft.irfft(fft.rfft(centred, padded) * -1j, padded)[..., :length]
-    return np.hypot(centred, quadrature)
+    spectrum = fft.rfft(centred, padded)
+    spectrum *= -1j
+    analytic = np.empty(centred.shape, spectrum.dtype)
+    analytic.real, analytic.imag = centred, fft.irfft(spectrum, padded)[..., :length]
+    # Several times as fast as `hypot`.
+    return np.abs(analytic)
 
 
 def white_level(amplitude: np.ndarray) -> float:

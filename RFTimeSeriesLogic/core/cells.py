@@ -60,10 +60,11 @@ class Cells:
         row, column = (np.floor(index + 1.5).astype(int) for index in self.grid.indices_from_plane(points_xz))
         return bordered.ravel()[np.ravel_multi_index((row, column), bordered.shape, "clip")]
 
-    def only(self, cell: int) -> "Cells":
-        own = self.runs.cell == cell
-        runs = Runs(np.zeros(own.sum(), int), self.runs.line[own], self.runs.start[own], self.runs.stop[own])
-        return Cells(self.grid, self.row[[cell]], self.column[[cell]], runs)
+    def only(self, cells: np.ndarray) -> "Cells":
+        """Those with these indices, which must rise."""
+        own, runs = np.isin(self.runs.cell, cells), self.runs
+        kept = Runs(np.searchsorted(cells, runs.cell[own]), runs.line[own], runs.start[own], runs.stop[own])
+        return Cells(self.grid, self.row[cells], self.column[cells], kept)
 
     def image(self, values: np.ndarray, background: float) -> PlaneImage:
         """One value for each cell, laid out on the grid."""

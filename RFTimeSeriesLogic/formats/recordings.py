@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -230,7 +230,7 @@ def _shared(path: Path, acquisition: Path | str | Acquisition | None, own: Path 
     files = [in_folder] if (in_folder := path.with_name(sidecars.FOLDER_SIDECAR)).is_file() else []
     if isinstance(acquisition, Path | str) and (own is None or Path(acquisition).resolve() != own.resolve()):
         files.append(Path(acquisition))
-    shared: list[Shared] = [(str(file), partial(sidecars.read_shared, file)) for file in files]
+    shared: list[Shared] = [(str(file), cache(partial(sidecars.read_shared, file))) for file in files]
     if isinstance(acquisition, Acquisition):
         shared.append(("the preset", lambda lines: acquisition))
     return shared

@@ -29,7 +29,7 @@ class CloseUp:
 
 
 def close_up(recording: Recording, cells: Cells, cell: int) -> CloseUp:
-    one = cells.only(cell)
+    one = cells.only(np.array([cell]))
     frames, rate, runs = len(recording.frames), recording.acquisition.frame_rate_hz or 1.0, one.runs
     series, spectrum = np.full(frames, np.nan), np.full(frames // 2 + 1, np.nan)
     if len(runs.line):

@@ -8,7 +8,7 @@ import numpy as np
 from RFTimeSeriesLogic.core.gland import Gland
 from RFTimeSeriesLogic.core.mri import Volume
 from RFTimeSeriesLogic.mapping.mri import MriMap
-from RFTimeSeriesLogic.mapping.pictures import COLOUR_SCALE, OPACITY, OUTLINE_COLOUR, RESEARCH_ONLY
+from RFTimeSeriesLogic.mapping.pictures import COLOUR_SCALE, OPACITY, OUTLINE_COLOUR, RESEARCH_ONLY, save_figure
 
 _MOST_SLICES = 6
 _MARGIN_MM = 6.0
@@ -78,7 +78,7 @@ def draw_mri_map(path: Path, result: MriMap) -> None:
             figure.colorbar(scale, ax=panels, label="hatched: no estimate")
         figure.suptitle(title)
         figure.supxlabel("\n".join(notes), fontsize=9)
-        figure.savefig(path, pil_kwargs={"compress_level": 3})
+        save_figure(figure, path, pil_kwargs={"compress_level": 3})
 
 
 def _view_axes(t2: Volume) -> np.ndarray:

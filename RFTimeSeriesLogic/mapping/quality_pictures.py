@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from RFTimeSeriesLogic.mapping.pictures import RESEARCH_ONLY, Backdrop, close_in, draw_backdrop, draw_cells
+from RFTimeSeriesLogic.mapping.pictures import RESEARCH_ONLY, Backdrop, close_in, draw_backdrop, draw_cells, save_figure
 from RFTimeSeriesLogic.quality.assessment import AXIAL_MEDIAN, SIDEWAYS_MEDIAN, Quality
 
 # Scales reach at least this far, so that a still recording looks still.
@@ -48,7 +48,7 @@ def draw_quality(path: Path, quality: Quality, backdrop: Backdrop) -> None:
         for axes in places[:, 0]:
             axes.set_ylabel("z, depth (mm)")
         figure.supxlabel("\n".join(notes), fontsize=9)
-        figure.savefig(path, pil_kwargs={"compress_level": 3})
+        save_figure(figure, path, pil_kwargs={"compress_level": 3})
 
 
 def scale_of(values: np.ndarray, least: float) -> tuple[float, float]:

@@ -9,6 +9,8 @@ from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.quality.drift import CellMotion
 from RFTimeSeriesLogic.quality.levels import clipped_share, snr_db
 
+_MOST_CELLS_FOR_NOISE = 32
+
 
 @dataclass(frozen=True)
 class QualityDigest:
@@ -37,6 +39,8 @@ def motion_figures(motion: CellMotion, cells: Cells) -> tuple[float, float, floa
 
 def level_figures(recording: Recording, cells: Cells) -> tuple[float, float]:
     """The next two, which read samples."""
-    snr = snr_db(recording, cells)
+    # A median needs few cells, and each costs as much as its features do.
+    imaged = np.flatnonzero(cells.sample_counts)
+    snr = snr_db(recording, cells.only(np.sort(np.random.default_rng(0).permutation(imaged)[:_MOST_CELLS_FOR_NOISE])))
     median = float(np.nanmedian(snr)) if np.isfinite(snr).any() else np.nan
     return median, float(np.nanmean(clipped_share(recording, cells)))

@@ -17,8 +17,6 @@ from typing import Any
 import numpy as np
 
 from RFTimeSeriesLogic import __version__
-from RFTimeSeriesLogic.core.errors import InputError
-from RFTimeSeriesLogic.formats.output import staged_file
 
 FOLDER = ".rfts-cache"
 _OFF = ("off", "0", "no", "false", "none")
@@ -119,12 +117,12 @@ class Cache:
             if stored[:_CHECKSUM_BYTES] == _checksum(key, content := stored[_CHECKSUM_BYTES:]):
                 return content
         content = compute()
-        with suppress(OSError, InputError):
+        with suppress(OSError):
             if not self._folder.is_dir():
                 self._folder.mkdir(parents=True, exist_ok=True)
                 (self._folder.parent / ".gitignore").write_text("*\n", "utf-8")
-            with staged_file(path) as staged:
-                staged.write_bytes(_checksum(key, content) + content)
+            # Not staged, which takes longer than most entries do to compute. A torn entry fails its checksum.
+            path.write_bytes(_checksum(key, content) + content)
         return content
 
 

@@ -36,14 +36,14 @@ class LiveSection(Section):
         tip = "Receive from an OpenIGTLink server, such as PLUS, without losing frames"
         self._connect = self.button("Connect", "connectLive", self._toggle_connection, tip)
         self._receiver: Receiver | None = None
-        self._polling = qt.QTimer()
+        self._polling = qt.QTimer(self.widget)
         self._polling.connect("timeout()", self._poll)
         self.form.addRow("Server", row(self._address, self._connect))
         self.form.addRow("Stream", self._stream)
         for widget in (row(self._start, self._keep), self._status, self.trouble):
             self.form.addRow(widget)
         self._worded_s = 0.0
-        self._timer = qt.QTimer()
+        self._timer = qt.QTimer(self.widget)
         self._timer.connect("timeout()", self._tick)
 
     def start(self) -> None:
