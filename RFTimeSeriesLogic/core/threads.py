@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from RFTimeSeriesLogic.core.errors import InputError
@@ -42,8 +42,17 @@ def each_in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> It
         if threads <= 1:
             yield from map(work, items)
         else:
-            with ThreadPoolExecutor(threads, "rfts-worker", setattr, (_state, "is_worker", True)) as pool:
-                yield from pool.map(work, items)
+            with _pool(threads) as pool:
+                yield from pool.map(partial(_on_a_core, work), items)
+
+
+def alongside(main: Callable[[], Item], side: Callable[[], Result]) -> tuple[Item, Result]:
+    """Both results. `side` gets one thread, which suits work of many small steps that more would not speed."""
+    if getattr(_state, "is_worker", False) or thread_count() == 1:
+        return main(), side()
+    with _thread_pools().limit(limits=1, user_api="blas"), _pool(1) as pool:
+        pending = pool.submit(_on_a_core, side)
+        return main(), pending.result()
 
 
 @contextmanager
@@ -55,6 +64,21 @@ def as_a_worker() -> Iterator[None]:
         yield
     finally:
         _state.is_worker = False
+
+
+def _on_a_core(work: Callable[..., Result], *arguments: Any) -> Result:
+    """More busy threads than cores only fight over the interpreter's lock."""
+    with _free_cores(thread_count()):
+        return work(*arguments)
+
+
+@cache
+def _free_cores(count: int) -> threading.Semaphore:
+    return threading.Semaphore(count)
+
+
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, "rfts-worker", setattr, (_state, "is_worker", True))
 
 
 @cache

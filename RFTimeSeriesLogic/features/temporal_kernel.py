@@ -22,7 +22,7 @@ from RFTimeSeriesLogic.features.series_tiles import Tile, condition, exact_type
 KEPT, CLIPPED, HIGUCHI, CENTRAL_FREQUENCY, WAVELET, SPECTRUM = range(6)
 
 # Large blocks need fewer calls; small ones need less scratch space, which a small region cannot pay back.
-_BLOCK_SAMPLES = (32_768, 131_072)
+_BLOCK_SAMPLES = (32_768, 98_304)
 _BLOCKS_IN_A_TILE = 8
 # NumPy copies rows shorter than its buffer before it works on them, which costs more here than the work.
 _BUFFER_SIZE = 128

@@ -13,6 +13,7 @@ from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Region, WholeFrame
 from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.core.table import FeatureTable
+from RFTimeSeriesLogic.core.threads import alongside
 from RFTimeSeriesLogic.features.feature_set import Options
 from RFTimeSeriesLogic.pipeline.extraction import describes_regions, resolve_region, side_by_side, tables_of_sets
 from RFTimeSeriesLogic.pipeline.model import Model
@@ -167,8 +168,10 @@ def map_cells(
     if reference is not None:
         model.require_calibrated()
     prepared = model.recipe.motion.prepared(recording)
-    tables = tables_of_sets(prepared, cells, section.sets, Options(section.options, reference))
-    motion = model.recipe.motion.judged(prepared, cells) if model.recipe.is_time_series else None
+    tables, motion = alongside(
+        lambda: tables_of_sets(prepared, cells, section.sets, Options(section.options, reference)),
+        lambda: model.recipe.motion.judged(prepared, cells) if model.recipe.is_time_series else None,
+    )
     features = side_by_side(tables, cells, motion.moved if motion else False)
     predicted = model.predict(features)
     likelihood, status = (np.resize(values, len(cells)) for values in (predicted.likelihood, predicted.status))

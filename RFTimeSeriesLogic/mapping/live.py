@@ -25,7 +25,7 @@ from RFTimeSeriesLogic.pipeline.model import Model
 
 STALE_AFTER_S = 0.5
 _STALE_AFTER_INTERVALS = 4
-_MOST_REFRESHES_HZ = 25
+_MOST_REFRESHES_HZ = 20
 _SOURCE = "The live window"
 # Enough intervals for their median to be the frame rate.
 _FRAMES_TO_JUDGE = 16

@@ -22,10 +22,18 @@ class Pace:
         self._drawn: LiveView | None = None
         self._drawn_s, self._received, self._run, self._restarts = -math.inf, 0, 0, 0
         self._asked_s, self._busy_s = math.inf, 0.0
+        self._bmode_s, self._bmode_wait_s = -math.inf, 0.0
 
     @property
     def is_sparing(self) -> bool:
         return self._restarts >= _RESTARTS_THAT_ARE_NO_CHANCE
+
+    def takes_bmode(self, now_s: float) -> bool:
+        """Whether the picture that is due gets a new B-mode, which costs twice as much to draw as a map."""
+        if now_s - self._bmode_s < self._bmode_wait_s:
+            return False
+        self._bmode_s = now_s
+        return True
 
     def is_due(self, view: LiveView, now_s: float) -> bool:
         """Whether to draw this view now. If so, it counts as drawn. Ask whenever idle."""
@@ -50,6 +58,8 @@ class Pace:
                 self._restarts = 0
             else:
                 self._restarts += restarted
+            if self._bmode_s >= self._drawn_s:
+                self._bmode_wait_s = min(self._busy_s / _SHARE_WITHOUT_MAP, _LONGEST_WAIT_S / 2)
             self._busy_s = 0.0
             self._drawn, self._drawn_s, self._received, self._run = view, now_s, buffer.received, buffer.run_number
         return due

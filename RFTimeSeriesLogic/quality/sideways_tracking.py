@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from RFTimeSeriesLogic.core.samples import ALL
 from RFTimeSeriesLogic.quality.axial_tracking import TINY, Track, energy_of
 from RFTimeSeriesLogic.quality.patches import Patches
 
@@ -41,12 +42,12 @@ def track_strip(patches: Patches, strip: range, living: np.ndarray, track: Track
     if track.is_lost:
         return moved, np.zeros_like(moved)
 
-    def likeness(first: np.ndarray, first_energy: np.ndarray) -> np.ndarray:
-        of_lines = np.abs(np.vecdot(first, spectra)) ** 2 / (first_energy * energy + TINY)
+    def likeness(first: np.ndarray, first_energy: np.ndarray, keys: slice = ALL) -> np.ndarray:
+        of_lines = np.abs(np.vecdot(first, spectra[keys])) ** 2 / (first_energy * energy[keys] + TINY)
         return np.asarray(of_lines[..., living].mean(2))
 
     # Speckle from another depth shows how alike unrelated patches look.
-    chance = likeness(np.roll(spectra[0], 2, 0), np.roll(energy[0], 2, 0)).mean(0)
+    chance = likeness(np.roll(spectra[0], 2, 0), np.roll(energy[0], 2, 0), slice(0, None, 4)).mean(0)
     left, whole = (likeness(spectra[0], energy[0]) - chance) @ pool.T, pool @ (track.likeness - chance)
     return moved, np.divide(left, whole, out=np.full_like(left, np.nan), where=whole > 0.2).clip(0, 1)
 

@@ -17,7 +17,7 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.mapping.live import LiveState
 
 # A Python thread runs only while this one sleeps. It is short, since frames wait meanwhile.
-_SLEEP_S, _POLL_MS = 0.003, 5
+_SLEEP_S, _POLL_MS = 0.006, 5
 _WORDS_EVERY_S = 0.5
 _SPARING = "Frames keep being lost, so there is one picture for each window. Connect above, not in OpenIGTLinkIF."
 

@@ -127,7 +127,7 @@ def redraw_slices() -> None:
         if widget.visible and (connection := widget.sliceLogic().GetImageDataConnection()):
             # Called from here, reslicing lets Python's threads run. Within the redraw it would hold them up.
             connection.GetProducer().Update()
-            widget.sliceView().scheduleRender()
+            widget.sliceView().forceRender()
 
 
 def show_plots(wanted: bool) -> None:

@@ -81,7 +81,8 @@ class LiveSession:
             return False
         if self.outcome.problem:
             view = LiveView(LiveState.REFUSED, f"{self.outcome.mark.name}: {self.outcome.problem}")
-        if buffer.received != self._frames_drawn and (frame := buffer.latest()) is not None:
+        is_new = buffer.received != self._frames_drawn
+        if is_new and (frame := buffer.latest()) is not None and self.pace.takes_bmode(time.monotonic()):
             self._frames_drawn = buffer.received
             refill_volume(self.bmode, self.case.images.image_of(frame).values)
         if (result := view.result) is not self.shown.result:
