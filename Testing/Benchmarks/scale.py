@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from RFTimeSeriesLogic import (
     train_model,
 )
 from RFTimeSeriesLogic.studies.cohort_features import cohort_features
-from Testing.Benchmarks.timing import best_times, cores
+from Testing.Benchmarks.timing import best_times, cores, header
 from Testing.planted import save_cohort, save_recording
 from Testing.speckle import SETTINGS, moving_speckle
 
@@ -58,15 +59,24 @@ def ratio(small, large):
 
 def peak_megabytes(*arguments):
     """The most that `rfts` had resident, with the pages of mapped files."""
-    process, most = psutil.Popen([sys.executable, "-m", "RFTimeSeriesLogic", *arguments], stdout=subprocess.DEVNULL), 0
+    process, most = (
+        psutil.Popen(
+            [sys.executable, "-m", "RFTimeSeriesLogic", *arguments],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        ),
+        0,
+    )
     while process.poll() is None:
-        most = max(most, process.memory_info().rss)
+        with suppress(psutil.NoSuchProcess):
+            most = max(most, process.memory_info().rss)
         time.sleep(0.005)
     assert process.returncode == 0
     return most / 1e6
 
 
 def main(folder):
+    header("Measure", "Figure")
     models = {frames: model_for(folder, frames) for frames in (100, 1000)}
     usual = Recording.from_array(samples(100, 64, 2080), **SETTINGS)
     for name, shape in {"frames": (1000, 64, 2080), "lines": (100, 640, 2080)}.items():

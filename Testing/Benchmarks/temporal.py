@@ -14,7 +14,7 @@ from RFTimeSeriesLogic.core.regions import WholeFrame
 from RFTimeSeriesLogic.simulation.cases import simulate_case
 from RFTimeSeriesLogic.studies.simulated_files import write_cohort
 from Testing.Benchmarks.temporal_peer import cell_series, peer_features
-from Testing.Benchmarks.timing import best_times, cores
+from Testing.Benchmarks.timing import best_times, cores, header, in_seconds, row, speed_up
 
 LINES, SAMPLES = 128, 2080
 CONVEX = {"line_pitch_mm": None, "radius_mm": 10, "field_of_view_deg": 140}
@@ -33,11 +33,12 @@ def against_the_peer(usual):
         return peer_features(cell_series(usual.samples, cells), len(usual.frames))
 
     ours = extract_features(usual)
-    print(f"Median difference from the peer: {np.nanmedian(np.abs(ours.values / peer() - 1)):.0e}")
-    for count in (1, 2):
+    row("Median relative difference from the peer", f"{np.nanmedian(np.abs(ours.values / peer() - 1)):.0e}")
+    for count, name in {1: "one core", 2: "two cores"}.items():
         with cores(count):
             took = best_times({"peer": peer, "ours": partial(extract_features, usual)}, 11)
-        print(f"{count} core(s): {took['peer'] / took['ours']:.1f}x  ({took['ours']:.3f} s, peer {took['peer']:.3f} s)")
+        times = f"{in_seconds(took['ours'])} against {in_seconds(took['peer'])}"
+        row(f"Speed-up on {name}", f"{speed_up(took['ours'], took['peer'])} ({times})")
 
 
 def other_shapes(usual):
@@ -53,7 +54,10 @@ def other_shapes(usual):
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
         cost = {key: took[key] / np.prod(each.shape) for key, each in both.items()}
-        print(f"{name}: {cost[name] / cost['usual']:.2f} of the usual cost for each sample; {peak / 1e6:.0f} MB")
+        row(
+            f"Cost of a sample against the usual, and memory: {name}",
+            f"{cost[name] / cost['usual']:.2f}; {peak / 1e6:.0f} MB",
+        )
 
 
 def against_the_scan(usual):
@@ -67,10 +71,11 @@ def against_the_scan(usual):
     with cores(2):
         took = best_times({"map": partial(map_likelihood, fitting, model)}, 11)["map"]
     scan = len(fitting.frames) / fitting.acquisition.frame_rate_hz
-    print(f"map_likelihood: {took / scan:.2f} of the {scan:.1f} s scan ({took:.3f} s)")
+    row("`map_likelihood`, with the motion check, as a share of the acquisition time", f"{took / scan:.2f}")
 
 
 if __name__ == "__main__":
     usual = recording()
+    header("Measure", "Figure")
     for part in (against_the_peer, other_shapes, against_the_scan):
         part(usual)
