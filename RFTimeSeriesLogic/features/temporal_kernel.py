@@ -59,10 +59,11 @@ class TemporalKernel:
 
     def sums(self, tile: Tile) -> np.ndarray:
         """(rows, runs) float64: for each run of the tile, sums over the series that it keeps."""
+        series = self._tile[:, : tile.width]
+        # Before the buffer shrinks, since that would change the rounding of samples that are computed as they are read.
+        tile.read(self._samples, series)
         with np.errstate():
             np.setbufsize(_BUFFER_SIZE)
-            series = self._tile[:, : tile.width]
-            tile.read(self._samples, series)
             found = condition(series, self._limits)
             self._tile[:, tile.width : tile.width + self._block] = 0
             for first in range(0, tile.width, self._block):

@@ -123,8 +123,8 @@ def test_a_fusion_computed_from_the_two_outlines_puts_the_needle_well_inside_the
 
 
 def test_a_model_of_flat_prostate_cases_finds_the_cancer_along_its_core_alone(rfts, tmp_path):
-    # Typical patients, since a few ordinary ones overlap too much to teach the classes.
-    cohort = write_cohort(tmp_path / "ordinary", "prostate", patients=2, seed=0, typical=True)
+    # Typical patients, since a few ordinary ones overlap too much to teach the classes. With two, tuning is a toss.
+    cohort = write_cohort(tmp_path / "ordinary", "prostate", patients=4, seed=0, typical=True)
     rfts("train", cohort, "--out", "m.rfmodel")
     files = write_fused_case(tmp_path / "case")
     fusion = ["--transform", files.transform, "--gland", f"{files.mri_segmentation}#Gland"]
