@@ -1,5 +1,6 @@
 """Retake the manual's screenshots by going through the tutorial."""
 
+import contextlib
 import tempfile
 from pathlib import Path
 
@@ -61,7 +62,10 @@ def training(folder):
     wait(180, until=lambda: panel.workspace.model)
     widget("compute").click()
     panel.recording.widget.collapsed = panel.regions.widget.collapsed = True
-    capture("slicer-training")
+    with contextlib.chdir(folder):
+        panel.workspace.settings.cohort_path = "study/cohort.csv"
+        capture("slicer-training")
+        panel.workspace.settings.cohort_path = ""
 
 
 def fusion(folder):
@@ -70,7 +74,7 @@ def fusion(folder):
     panel.fusion.widget.collapsed = widget("registration").collapsed = False
     for section in (panel.recording, panel.regions, panel.maps, panel.training):
         section.widget.collapsed = True
-    slicer.util.mainWindow().resize(1600, 1080)
+    slicer.util.mainWindow().resize(1700, 1180)
     wait(3)
     widget("faceRecording").click()
     wait(3)
@@ -81,14 +85,14 @@ def live(folder):
     panel = application.panel()
     widget("tryLive").click()
     wait(300, until=lambda: panel.workspace.live or panel.example.failure)
-    panel.regions.widget.collapsed = panel.recording.widget.collapsed = False
+    panel.maps.widget.collapsed = True
     wait(60, until=lambda: panel.workspace.live.shown.result)
     capture("slicer-live", settle_s=0)
     widget("startLive").click()
     panel.live.widget.collapsed, panel.quality.widget.collapsed = True, False
     widget("checkQuality").click()
     capture("slicer-motion")
-    panel.quality.widget.collapsed = True
+    panel.quality.widget.collapsed, panel.maps.widget.collapsed = True, False
 
 
 def main():
