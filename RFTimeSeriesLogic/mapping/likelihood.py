@@ -38,6 +38,12 @@ def labels_of(likelihood: np.ndarray, model: Model) -> np.ndarray:
     return np.select([undecided, positive], [Label.NO_ESTIMATE, Label.POSITIVE], Label.NEGATIVE).astype(np.uint8)
 
 
+def percent_positive_of(labels: np.ndarray) -> float | None:
+    """Of those that have an estimate; None if none has."""
+    decided = labels[labels != Label.NO_ESTIMATE]
+    return float(100 * np.mean(decided == Label.POSITIVE)) if len(decided) else None
+
+
 def reasons_of(status: np.ndarray) -> dict[str, int]:
     """How many have no estimate, by the word for why."""
     reasons, counts = np.unique(status[status != Status.OK], return_counts=True)
@@ -88,8 +94,7 @@ class LikelihoodMap:
     @property
     def percent_positive(self) -> float | None:
         """Of the cells that have a label."""
-        decided = self.labels[self.labels != Label.NO_ESTIMATE]
-        return float(100 * np.mean(decided == Label.POSITIVE)) if len(decided) and not self.is_one_score else None
+        return None if self.is_one_score else percent_positive_of(self.labels)
 
     def likelihood_image(self) -> PlaneImage:
         """Float32, one pixel for each cell; NaN outside the region and where there is no estimate."""

@@ -11,7 +11,7 @@ from RFTimeSeriesLogic.core.gland import Gland
 from RFTimeSeriesLogic.core.mri import MriScan, Volume
 from RFTimeSeriesLogic.core.placement import NeedleShape, Shape
 from RFTimeSeriesLogic.core.status import Status
-from RFTimeSeriesLogic.mapping.likelihood import SIMULATED_MAP, Label, labels_of, reasons_of
+from RFTimeSeriesLogic.mapping.likelihood import SIMULATED_MAP, Label, labels_of, percent_positive_of, reasons_of
 from RFTimeSeriesLogic.pipeline.extraction import describes_regions
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.mri import admit_scan, mri_features, require_zone
@@ -82,7 +82,6 @@ class MriMap:
 
     def summary(self) -> dict[str, Any]:
         """Ready for JSON. The percentage and the mean are over the voxels that have an estimate."""
-        decided = self._labels[self._labels != Label.NO_ESTIMATE]
         reasons = reasons_of(self.status)
         return {
             "negative_class": self.model.training.classes[0],
@@ -92,7 +91,7 @@ class MriMap:
             "volume_ml": len(self.chosen) * self.gland.box.voxel_ml,
             "voxels_without_estimate": sum(reasons.values()),
             "reasons": reasons,
-            "percent_positive": None if self.is_one_score else _mean(100.0 * (decided == Label.POSITIVE)),
+            "percent_positive": None if self.is_one_score else percent_positive_of(self._labels),
             "mean_likelihood": _mean(self.values),
             "recipe": self.model.recipe.name,
             "simulated": self.simulated,

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.quality.drift import CellMotion, cell_motion
@@ -28,8 +26,8 @@ class MotionSection:
 
     def judged(self, prepared: Recording, cells: Cells) -> CellMotion:
         """The figures are those of the recording as acquired; `moved` marks the cells to leave out."""
-        if not isinstance(prepared, SteadiedRecording):
-            found = cell_motion(prepared, cells)
-            return found if self.exclude else replace(found, moved=np.zeros(len(cells), bool))
-        moved = prepared.left_the_field(cells) | cell_motion(prepared, cells).moved
-        return replace(cell_motion(prepared.shifted.original, cells), moved=moved & self.exclude)
+        found = cell_motion(prepared, cells)
+        moved = found.moved
+        if isinstance(prepared, SteadiedRecording):
+            found, moved = cell_motion(prepared.shifted.original, cells), moved | prepared.left_the_field(cells)
+        return replace(found, moved=moved & self.exclude)

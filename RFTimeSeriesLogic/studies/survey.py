@@ -12,7 +12,7 @@ from RFTimeSeriesLogic.core.progress import Progress, by_group
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.threads import each_in_threads
 from RFTimeSeriesLogic.pipeline.conditions import Conditions, common_conditions, conditions_of, rate_advice
-from RFTimeSeriesLogic.pipeline.extraction import is_time_series, require_computable, takes_reference
+from RFTimeSeriesLogic.pipeline.extraction import require_computable, takes_reference
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 from RFTimeSeriesLogic.pipeline.recipe_frames import UnreachableRateError
@@ -112,7 +112,7 @@ class _Surveyor:
         for source, sharing in groupby(self._parts.values(), lambda each: each[1]):
             for row, _, longest in sharing:
                 part = self._cut(row, source, longest, survey.frames)
-                if is_time_series(self._recipe.features.sets) and self._known_even.get(row.number) != part.frames:
+                if self._recipe.is_time_series and self._known_even.get(row.number) != part.frames:
                     with self._problems.of(row):
                         source.require_even_frames(part)
                 if row.number in self._cells:
@@ -164,7 +164,7 @@ class _Surveyor:
             if reference is not None:
                 reference.close()
             # While the file is open. A fault counts only later, since it may lie beyond the cohort's common length.
-            if is_time_series(sets):
+            if self._recipe.is_time_series:
                 with suppress(InputError):
                     source.require_even_frames(part)
                     self._known_even[row.number] = part.frames
@@ -201,7 +201,7 @@ class _Surveyor:
             raise
         held = len(part.frames)
         # The other sets read the first frame only, so a recording's length must not matter to them.
-        most = (section.at_most or held) if is_time_series(self._recipe.features.sets) else 1
+        most = (section.at_most or held) if self._recipe.is_time_series else 1
         return part.select_frames(slice(min(held, section.count or most)))
 
     def _common_length(self) -> int:

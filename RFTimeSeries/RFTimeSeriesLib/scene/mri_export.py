@@ -13,6 +13,7 @@ from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.formats.output import staged_folder
 from RFTimeSeriesLogic.formats.tables import write_columns
 from RFTimeSeriesLogic.formats.volumes import write_voxels
+from RFTimeSeriesLogic.mapping.export import header_notes
 from RFTimeSeriesLogic.mapping.likelihood import LikelihoodMap
 from RFTimeSeriesLogic.mapping.on_mri import maps_on_grid
 
@@ -49,9 +50,8 @@ def _in_space_of(bmode: Node, case: Case, result: LikelihoodMap) -> LikelihoodMa
     motion = linear_between(case.bmode.GetParentTransformNode(), bmode.GetParentTransformNode())
     if motion is None:
         raise InputError("The recordings lie under different deformable transforms. Export them one at a time.")
-    capture = replace(result.recording.capture, pose=Pose(motion @ result.recording.pose.matrix))
-    return replace(result, recording=replace(result.recording, capture=capture))
+    return replace(result, recording=result.recording.with_pose(Pose(motion @ result.recording.pose.matrix)))
 
 
 def _notes(cautions: list[str]) -> dict[str, str]:
-    return {"Cautions": " ".join(dict.fromkeys(cautions))} if cautions else {}
+    return header_notes(list(dict.fromkeys(cautions)))

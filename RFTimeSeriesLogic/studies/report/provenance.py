@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from RFTimeSeriesLogic import __version__
+from RFTimeSeriesLogic.studies.cache import sha256_of
 from RFTimeSeriesLogic.studies.evaluation import Evaluation
 
 _LIBRARIES = {"NumPy": "numpy", "SciPy": "scipy", "scikit-learn": "sklearn", "Matplotlib": "matplotlib"}
@@ -44,7 +45,7 @@ def _input_hashes(evaluation: Evaluation, inputs: Iterable[Path]) -> dict[str, A
         "recordings": {
             (shown((folder / region.row.columns[column]).resolve()), region.content_hash) for region in regions
         },
-        "files": {(shown(path), _file_hash(path)) for path in named - hashed_apart},
+        "files": {(shown(path), sha256_of(path)) for path in named - hashed_apart},
     }
     hashes = {
         "cohort_rows": _data_hash([region.row.columns for region in regions]),
@@ -56,8 +57,3 @@ def _input_hashes(evaluation: Evaluation, inputs: Iterable[Path]) -> dict[str, A
 
 def _data_hash(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
-
-
-def _file_hash(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

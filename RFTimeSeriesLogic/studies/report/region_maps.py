@@ -12,6 +12,7 @@ from RFTimeSeriesLogic.core.progress import Progress
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.core.threads import each_in_threads
 from RFTimeSeriesLogic.formats.volumes import write_volume, write_voxels
+from RFTimeSeriesLogic.mapping.export import header_notes
 from RFTimeSeriesLogic.mapping.likelihood import SIMULATED_MAP
 from RFTimeSeriesLogic.mapping.mri_pictures import fullest_slice, slice_picture
 from RFTimeSeriesLogic.mapping.thumbnails import thumbnail
@@ -40,8 +41,8 @@ def save_region_maps(evaluation: Evaluation, folder: Path, progress: Progress) -
         SIMULATED_MAP: evaluation.metrics["simulated"],
         "It shows separation within one recording only.": not trial.by_patient,
     }
-    said = " ".join(text for text, applies in cautions.items() if applies)
-    notes, on_mri = {"Cautions": said} if said else {}, trial.recipe.features.reads_mri
+    notes = header_notes([text for text, applies in cautions.items() if applies])
+    on_mri = trial.recipe.features.reads_mri
     save_maps, chooses = (_save_on_mri, SCAN_COLUMNS) if on_mri else (_save_in_plane, _CHOOSES_THE_RECORDING)
     stems, by_image = {}, defaultdict(list)
     for index in np.unique(table["region"][trial.results.tested.any(0)]).tolist():
