@@ -16,7 +16,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--frames", type=int, default=128, help="in each recording (default: 128)")
     parser.add_argument("--lines", type=int, help="in each frame; fewer give a coarser image")
     parser.add_argument("--samples", type=int, help="in each line; fewer give a shallower image")
-    parser.add_argument("--hand-motion", type=float, default=1.0, help="0 is a clamp, 1 a steady hand (default)")
+    parser.add_argument("--hand-motion", type=float, default=1.0, help="0 is a clamp, 1 a freehand scan (default)")
+    parser.add_argument("--clean", action="store_true", help="little noise or movement, in place of a clinic's")
+    parser.add_argument(
+        "--mechanism",
+        choices=("vibration", "perfusion"),
+        default="vibration",
+        help="how the two classes differ (default: vibration)",
+    )
     parser.add_argument("--no-signal", dest="signal", action="store_false", help="make the two classes behave alike")
     parser.add_argument("--fused", action="store_true", help="for a prostate, add MRI, 3-D TRUS and their true fusion")
 
@@ -25,7 +32,9 @@ def run(arguments: Namespace) -> None:
     from RFTimeSeriesLogic.studies.simulated_files import write_cohort
     from RFTimeSeriesLogic.studies.simulated_fusion import write_fused_cohort
 
-    case = {name: getattr(arguments, name) for name in ("frames", "lines", "hand_motion", "signal")}
+    case = {
+        name: getattr(arguments, name) for name in ("frames", "lines", "hand_motion", "signal", "clean", "mechanism")
+    }
     cohort = (arguments.patients, arguments.seed, progress_bar)
     if not arguments.fused:
         table = write_cohort(arguments.folder, arguments.organ, *cohort, samples=arguments.samples, **case)

@@ -11,7 +11,7 @@ from RFTimeSeriesLogic.simulation.breast import Breast
 from RFTimeSeriesLogic.simulation.chance import Traits
 from RFTimeSeriesLogic.simulation.checks import number_from, whole_number
 from RFTimeSeriesLogic.simulation.lesions import SMALLEST_RADIUS_MM, Lesion, draw_lesion
-from RFTimeSeriesLogic.simulation.probes import LINEAR, TRANSRECTAL, Probe
+from RFTimeSeriesLogic.simulation.probes import FRAME_RATE_HZ, LINEAR, TRANSRECTAL, Probe
 from RFTimeSeriesLogic.simulation.prostate import Prostate
 from RFTimeSeriesLogic.simulation.tissues import TissueMap
 
@@ -37,7 +37,9 @@ class Body:
         return tissue
 
 
-def probe_for(organ: str, lines: int | None = None, samples: int | None = None) -> Probe:
+def probe_for(
+    organ: str, lines: int | None = None, samples: int | None = None, frame_rate_hz: float = FRAME_RATE_HZ
+) -> Probe:
     """The organ's probe. `lines` spread over its width, until they would miss a lesion; `samples` set the depth."""
     if organ not in ORGANS:
         raise InputError(f"The organ {organ!r} cannot be simulated. Choose {' or '.join(ORGANS)}.")
@@ -46,6 +48,7 @@ def probe_for(organ: str, lines: int | None = None, samples: int | None = None) 
         probe,
         lines=probe.lines if lines is None else whole_number("lines", lines, _FEWEST_LINES),
         samples=probe.samples if samples is None else whole_number("samples", samples, _FEWEST_SAMPLES),
+        frame_rate_hz=number_from("frame_rate_hz", frame_rate_hz, 1),
     )
     return replace(probe, span=round(probe.span * min(SMALLEST_RADIUS_MM / probe.line_spacing_mm, 1), 3))
 

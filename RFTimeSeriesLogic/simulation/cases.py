@@ -12,12 +12,13 @@ from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.core.regions import Box, Needle, Point
 from RFTimeSeriesLogic.simulation.bodies import Organ, draw_body, probe_for
 from RFTimeSeriesLogic.simulation.chance import Traits, stream
-from RFTimeSeriesLogic.simulation.checks import number_from, whole_number
+from RFTimeSeriesLogic.simulation.checks import number_from, require_one_of, whole_number
 from RFTimeSeriesLogic.simulation.hand import draw_hand_path
-from RFTimeSeriesLogic.simulation.patients import draw_patient
+from RFTimeSeriesLogic.simulation.patients import draw_patient, in_clinic
+from RFTimeSeriesLogic.simulation.probes import FRAME_RATE_HZ
 from RFTimeSeriesLogic.simulation.prostate import Prostate
 from RFTimeSeriesLogic.simulation.scanner import Scene, record
-from RFTimeSeriesLogic.simulation.tissues import MALIGNANT_ACTIVITY
+from RFTimeSeriesLogic.simulation.tissues import MALIGNANT_ACTIVITY, MECHANISMS, Mechanism
 
 _MASK_STEP_MM = (0.1, 0.1)
 _STRIP_ROWS = 64
@@ -52,7 +53,10 @@ def simulate_case(
     *,
     signal: bool = True,
     typical: bool = False,
+    clean: bool = False,
+    mechanism: Mechanism = "vibration",
     frames: int = 128,
+    frame_rate_hz: float = FRAME_RATE_HZ,
     lines: int | None = None,
     samples: int | None = None,
     lesion_centre: Point | None = None,
@@ -67,20 +71,25 @@ def simulate_case(
 
     Args:
         signal: False makes a malignant lesion behave as a benign one, so the label says nothing of the samples.
-        typical: Puts the patient and the lesion at their population's centre, for a clear-cut case.
+        typical: Puts the patient, the lesion and the scanning conditions at their population's centre.
+        clean: Records the same tissue with little noise or movement, in place of a clinic's.
+        mechanism: How the classes differ: in the tissue's "vibration" and warming, or in its "perfusion".
+        frame_rate_hz: From 1. Every rate samples the same movement.
         lines: From 8. Fewer give a coarser image; once they are 1.5 mm apart, a narrower one.
         samples: From 400. They set the depth, and the anatomy shrinks to fit a shallow field.
         lesion_centre: Plane mm `(x, z)`; drawn if None.
         lesion_radius_mm: From 1.5; drawn if None.
-        hand_motion: Multiplies the movement of a steady hand; 0 clamps the probe.
+        hand_motion: Multiplies the probe's drift and tremor; 0 clamps the probe.
         pose: Places the plane in the patient. It does not change the samples.
         patient_seed: Cases that share it share the patient's traits and organ; `seed` if None.
     """
-    probe = probe_for(organ, lines, samples)
+    probe = probe_for(organ, lines, samples, frame_rate_hz)
+    require_one_of("mechanism", mechanism, MECHANISMS)
     seed = whole_number("seed", seed, 0)
     patient_seed = seed if patient_seed is None else whole_number("patient_seed", patient_seed, 0)
     times_s = np.arange(whole_number("frames", frames, 1)) / probe.frame_rate_hz
-    hand = draw_hand_path(stream(seed, "hand"), times_s, number_from("hand_motion", hand_motion, 0))
+    hand_motion = number_from("hand_motion", hand_motion, 0)
+    hand = draw_hand_path(Traits(stream(seed, "hand"), typical), times_s, hand_motion, clean)
     patient = draw_patient(Traits(stream(patient_seed, "patient"), typical))
     body = draw_body(
         organ,
@@ -91,7 +100,10 @@ def simulate_case(
         lesion_centre,
         lesion_radius_mm,
     )
-    rf = record(Scene(probe, body, patient, hand, seed))
+    if not clean:
+        range_mm = float(probe.geometry.indices_from_plane(body.lesion.centre)[1]) * probe.geometry.sample_spacing_mm
+        patient = in_clinic(patient, Traits(stream(patient_seed, "clinic"), typical), probe, range_mm)
+    rf = record(Scene(probe, body, patient, hand, seed, mechanism))
     capture = Capture(rf, probe.acquisition, f"The simulated {organ}", pose=pose or Pose(), simulated=True)
 
     label, geometry, normal = "malignant" if malignant else "benign", probe.geometry, body.organ

@@ -32,6 +32,9 @@ class Traits:
         value = self.random.uniform(low, high)
         return (low + high) / 2 if self.typical else value
 
+    def log_uniform(self, low: float, high: float) -> float:
+        return float(np.exp(self.uniform(np.log(low), np.log(high))))
+
 
 class Texture:
     """A smooth random function of place, of mean 0 and deviation 1, with patches about `size_mm` along each axis."""

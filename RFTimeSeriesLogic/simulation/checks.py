@@ -1,6 +1,7 @@
-"""Checks on the numbers that a caller gives the simulator."""
+"""Checks on the values that a caller gives the simulator."""
 
 import math
+from collections.abc import Sequence
 from numbers import Integral, Real
 
 from RFTimeSeriesLogic.core.errors import InputError
@@ -16,3 +17,8 @@ def number_from(name: str, value: float, least: float) -> float:
     if not isinstance(value, Real) or not least <= float(value) < math.inf:
         raise InputError(f"{name} is {value!r}. Give a number from {least:g}.")
     return float(value)
+
+
+def require_one_of(name: str, value: str, choices: Sequence[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} is {value!r}. Choose {' or '.join(choices)}.")

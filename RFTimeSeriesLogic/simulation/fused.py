@@ -9,13 +9,15 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.mri import Volume
 from RFTimeSeriesLogic.simulation.bodies import probe_for
 from RFTimeSeriesLogic.simulation.chance import Traits, stream
-from RFTimeSeriesLogic.simulation.checks import number_from, whole_number
+from RFTimeSeriesLogic.simulation.checks import number_from, require_one_of, whole_number
 from RFTimeSeriesLogic.simulation.deformation import Deformation
 from RFTimeSeriesLogic.simulation.hand import draw_hand_path
 from RFTimeSeriesLogic.simulation.mri import Mri, scan_mri
-from RFTimeSeriesLogic.simulation.patients import draw_patient
-from RFTimeSeriesLogic.simulation.pelvis import Pelvis
+from RFTimeSeriesLogic.simulation.patients import draw_patient, in_clinic
+from RFTimeSeriesLogic.simulation.pelvis import RECTUM_RADIUS_MM, Pelvis
+from RFTimeSeriesLogic.simulation.probes import FRAME_RATE_HZ
 from RFTimeSeriesLogic.simulation.scanner import Scene, record
+from RFTimeSeriesLogic.simulation.tissues import MECHANISMS, Mechanism
 from RFTimeSeriesLogic.simulation.trus import PressedPelvis, Section, aimed_pose
 
 CORE_LENGTH_MM = 16.0
@@ -67,15 +69,20 @@ def simulate_fused_case(
     *,
     typical: bool = True,
     signal: bool = True,
+    clean: bool = False,
+    mechanism: Mechanism = "vibration",
     cores: int = 3,
     side: str | None = None,
     probe: str = "convex",
     roll_deg: float | None = None,
     frames: int = 128,
+    frame_rate_hz: float = FRAME_RATE_HZ,
     lines: int | None = None,
     hand_motion: float = 1.0,
 ) -> FusedCase:
     """Core 1 goes through a cancer. On the other side, core 2 goes through a look-alike and core 3 samples the base.
+
+    The options that shape the RF are those of `simulate_case`.
 
     Args:
         typical: Puts the patient at the population's centre, with a cancer of grade group 3 and one look-alike.
@@ -90,7 +97,8 @@ def simulate_fused_case(
             f"side is {side!r}, probe {probe!r} and cores {cores}. "
             f"Choose left or right, convex or linear, and up to {_MOST_CORES} cores."
         )
-    scanner = probe_for(_ORGAN_OF_PROBE[probe], lines)
+    require_one_of("mechanism", mechanism, MECHANISMS)
+    scanner = probe_for(_ORGAN_OF_PROBE[probe], lines, frame_rate_hz=frame_rate_hz)
     times_s = np.arange(whole_number("frames", frames, 1)) / scanner.frame_rate_hz
     hand_motion = number_from("hand_motion", hand_motion, 0)
     pelvis = Pelvis(seed, typical, signal, _SIDES[side])
@@ -102,9 +110,12 @@ def simulate_fused_case(
         random = stream(seed, "core", number)
         drawn_roll, rf_seed = Traits(random, typical).normal(0, 10), int(random.integers(2**63))
         roll = drawn_roll if roll_deg is None else number_from("roll_deg", roll_deg, -180)
-        pose = aimed_pose(body.deformation.probe_centre, body.deformation.to_trus(target), roll)
-        hand = draw_hand_path(random, times_s, hand_motion)
-        rf = record(Scene(scanner, Section(body, pose), patient, hand, rf_seed))
+        probe_centre, aimed_at = body.deformation.probe_centre, body.deformation.to_trus(target)
+        pose = aimed_pose(probe_centre, aimed_at, roll)
+        hand = draw_hand_path(Traits(random, typical), times_s, hand_motion, clean)
+        range_mm = float(np.linalg.norm(aimed_at - probe_centre)) - RECTUM_RADIUS_MM
+        scanned = patient if clean else in_clinic(patient, Traits(stream(seed, "clinic"), typical), scanner, range_mm)
+        rf = record(Scene(scanner, Section(body, pose), scanned, hand, rf_seed, mechanism))
         capture = Capture(rf, scanner.acquisition, f"The simulated core {number}", pose=pose, simulated=True)
         return _core(body, target, "BASE" if number == _MOST_CORES else "MID", capture)
 

@@ -11,6 +11,7 @@ from RFTimeSeriesLogic.simulation.chance import Texture, Traits
 from RFTimeSeriesLogic.simulation.tissues import LESION_ACTIVITY_DEVIATION, Tissue, TissueMap
 
 SMALLEST_RADIUS_MM = 1.5
+LESION_ECHO_DB = -15.0
 # No lesion reaches further from its centre than this many radii.
 REACH = 1.5
 _LOBES = np.arange(3, 10)
@@ -78,4 +79,6 @@ def draw_lesion(traits: Traits, centre: Point, radius_mm: float, mean_activity: 
 
 
 def draw_lesion_tissue(traits: Traits, mean_activity: float) -> Tissue:
-    return Tissue(echo_db=traits.normal(-15, 1.5), activity=traits.normal(mean_activity, LESION_ACTIVITY_DEVIATION))
+    return Tissue(
+        echo_db=traits.normal(LESION_ECHO_DB, 1.5), activity=traits.normal(mean_activity, LESION_ACTIVITY_DEVIATION)
+    )

@@ -1,4 +1,4 @@
-"""How far each echo moves along its line: micro-vibration, pulsation and thermal drift."""
+"""How far each echo moves along its line: micro-vibration, pulsation, breathing and thermal drift."""
 
 from itertools import pairwise
 
@@ -7,8 +7,8 @@ import numpy as np
 from RFTimeSeriesLogic.core.acquisition import SOFT_TISSUE_SPEED_M_S
 from RFTimeSeriesLogic.simulation.chance import Texture, band_noise
 from RFTimeSeriesLogic.simulation.patients import Patient
-from RFTimeSeriesLogic.simulation.probes import Probe
-from RFTimeSeriesLogic.simulation.tissues import Anatomy
+from RFTimeSeriesLogic.simulation.probes import FOCUS_MM, Probe
+from RFTimeSeriesLogic.simulation.tissues import Anatomy, Mechanism
 
 _BAND_EDGES_HZ = np.geomspace(1, 48, 15)
 _BAND_HZ = np.sqrt(_BAND_EDGES_HZ[:-1] * _BAND_EDGES_HZ[1:]).astype(np.float32)
@@ -18,7 +18,7 @@ _VIBRATION_MM, _CORNER_HZ = 0.006, 8.0
 _VIBRATION_GROWTH, _CORNER_GROWTH, _WARMING_GROWTH = 1.25, 2.0, 1.5
 _VIBRATION_PATCH_MM = 0.3
 _ACTIVITY_PATCHINESS = 0.1
-_PULSATION_PATCHINESS = 0.08
+_BREATHING_DEPTH_MM = 30.0
 # A quick rise and a slow fall.
 _HEARTBEAT_HARMONICS = np.array([1, 0.4, 0.15, 0.05])
 _COOLING_S = 20.0
@@ -35,18 +35,29 @@ class TissueMovement:
     """
 
     def __init__(
-        self, probe: Probe, anatomy: Anatomy, patient: Patient, times_s: np.ndarray, random: np.random.Generator
+        self,
+        probe: Probe,
+        anatomy: Anatomy,
+        patient: Patient,
+        times_s: np.ndarray,
+        mechanism: Mechanism,
+        random: np.random.Generator,
     ) -> None:
         geometry = probe.geometry
         self._samples = probe.samples
         knots = np.arange(0, probe.samples + _SAMPLES_PER_KNOT, _SAMPLES_PER_KNOT)
         x, z = np.moveaxis(geometry.plane_from_indices(np.arange(probe.lines)[:, None], knots), -1, 0)
         tissue = anatomy.tissue_at(x, z)
-        activity = tissue.activity + patient.activity + _ACTIVITY_PATCHINESS * Texture(random, (3, 3))(x, z)
+        self._activity = tissue.activity + patient.activity + _ACTIVITY_PATCHINESS * Texture(random, (3, 3))(x, z)
+        activity = self._activity if mechanism == "vibration" else np.zeros_like(self._activity)
+        # Tissue at the probe's face moves with the probe, so the body's own movement grows with depth.
+        range_mm = (knots * geometry.sample_spacing_mm).astype(np.float32)
 
         self._corner_hz = _CORNER_HZ * _CORNER_GROWTH**activity
         self._band_mm = _VIBRATION_MM * patient.vibration_factor * _VIBRATION_GROWTH**activity / len(_BAND_HZ) ** 0.5
-        self._pulsation_mm = patient.pulsation_mm * (1 + _PULSATION_PATCHINESS * Texture(random, (10, 10))(x, z))
+        self._pulsation_mm = patient.pulsation_mm * (1 + patient.pulsation_patchiness * Texture(random, (10, 10))(x, z))
+        self._pulsation_mm *= 1 + patient.pulsation_depth_fraction * (range_mm / FOCUS_MM - 1)
+        self._breathing_mm = patient.breathing_mm * range_mm / _BREATHING_DEPTH_MM
         # Faster sound brings every echo behind the warmed tissue nearer.
         speeding = tissue.speed_change_m_s_k * _WARMING_GROWTH**activity / SOFT_TISSUE_SPEED_M_S
         self._drift_mm_k = -np.cumsum(speeding, 1) * _SAMPLES_PER_KNOT * geometry.sample_spacing_mm
@@ -59,14 +70,20 @@ class TissueMovement:
         bands = np.array([band_noise(random, band, times_s) for band in pairwise(_BAND_EDGES_HZ)])
         warming_k = patient.warming_k_s * _COOLING_S * -np.expm1(-times_s / _COOLING_S)
         heartbeat = _heartbeat(patient.heart_rate_hz * times_s + random.random())
-        courses = np.vstack([bands.real, bands.imag, heartbeat, warming_k]).T
+        breath = np.sin(2 * np.pi * (patient.breathing_hz * times_s + random.random()))
+        courses = np.vstack([bands.real, bands.imag, heartbeat, warming_k, breath]).T
         self.courses = np.ascontiguousarray(courses - courses[0], np.float32)
+
+    def activity(self, line: int) -> np.ndarray:
+        """The tissue's activity along a line, with the patient's own: `(sample,)` float32."""
+        return np.repeat(self._activity[line], _SAMPLES_PER_KNOT)[: self._samples]
 
     def shapes(self, line: int) -> np.ndarray:
         """`(mode, sample)` float32."""
         pattern = _blend(_blend(self._patches, self._patch_of_line[line], 0), self._patch_of_knot, 1)
         response = self._band_mm[line] / np.sqrt(1 + (_BAND_HZ[:, None] / self._corner_hz[line]) ** 2)
-        at_knots = np.vstack([pattern * np.tile(response, (2, 1)), self._pulsation_mm[line], self._drift_mm_k[line]])
+        vibration = pattern * np.tile(response, (2, 1))
+        at_knots = np.vstack([vibration, self._pulsation_mm[line], self._drift_mm_k[line], self._breathing_mm])
         shapes = np.empty((len(at_knots), at_knots.shape[1] - 1, _SAMPLES_PER_KNOT), np.float32)
         rise = np.diff(at_knots) / _SAMPLES_PER_KNOT
         for step in range(_SAMPLES_PER_KNOT):

@@ -11,6 +11,7 @@ from RFTimeSeriesLogic.core.geometry import Geometry, geometry_of
 
 _DEVIATIONS_IN_HALF_WIDTH = 2 * math.sqrt(2 * math.log(2))
 FOCUS_MM = 15.0
+FRAME_RATE_HZ = 98.0
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Probe:
         radius_mm: Of a convex probe's face; None for a linear probe.
         beam_width_mm: At `FOCUS_MM`. It widens with the spacing of the lines.
         bandwidth: As a fraction of the centre frequency.
+        elevational_width_mm: Of the beam across the plane, at every depth.
     """
 
     lines: int
@@ -32,7 +34,8 @@ class Probe:
     center_frequency_mhz: float
     beam_width_mm: float
     bandwidth: float = 0.6
-    frame_rate_hz: float = 98.0
+    frame_rate_hz: float = FRAME_RATE_HZ
+    elevational_width_mm: float = 1.2
 
     @cached_property
     def acquisition(self) -> Acquisition:
@@ -63,6 +66,10 @@ class Probe:
     @property
     def beam_deviation_mm(self) -> float:
         return self.beam_width_mm / _DEVIATIONS_IN_HALF_WIDTH
+
+    @property
+    def elevational_deviation_mm(self) -> float:
+        return self.elevational_width_mm / _DEVIATIONS_IN_HALF_WIDTH
 
     @property
     def spectrum_deviation_mhz(self) -> float:

@@ -8,11 +8,13 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.threads import map_in_threads
 from RFTimeSeriesLogic.simulation.chance import stream
 from RFTimeSeriesLogic.simulation.echoes import attenuated_pulse, still_echoes
+from RFTimeSeriesLogic.simulation.elevation import elevation_weights
 from RFTimeSeriesLogic.simulation.hand import HandPath
 from RFTimeSeriesLogic.simulation.movement import TissueMovement
 from RFTimeSeriesLogic.simulation.patients import Patient
+from RFTimeSeriesLogic.simulation.perfusion import Perfusion
 from RFTimeSeriesLogic.simulation.probes import Probe
-from RFTimeSeriesLogic.simulation.tissues import Anatomy
+from RFTimeSeriesLogic.simulation.tissues import Anatomy, Mechanism
 
 # The envelope of 0 dB tissue, in converter steps: far above rounding, with room for bright membranes.
 _LEVEL = 700.0
@@ -30,6 +32,7 @@ class Scene:
     Attributes:
         hand: Its length is the number of frames.
         seed: For the scatterers, their vibration and the noise.
+        mechanism: What the tissue's activity changes.
     """
 
     probe: Probe
@@ -37,6 +40,7 @@ class Scene:
     patient: Patient
     hand: HandPath
     seed: int
+    mechanism: Mechanism = "vibration"
 
 
 def record(scene: Scene) -> np.ndarray:
@@ -44,9 +48,14 @@ def record(scene: Scene) -> np.ndarray:
     probe, patient, hand = scene.probe, scene.patient, scene.hand
     frames, spacing_mm = len(hand.axial_mm), probe.geometry.sample_spacing_mm
     rf = _allocate((frames, probe.lines, probe.samples))
-    echoes = still_echoes(probe, scene.anatomy, patient.attenuation_factor, stream(scene.seed, "scatterers"))
+    elevational_mm = np.zeros(frames) if hand.elevational_mm is None else hand.elevational_mm
+    field_weights = elevation_weights(elevational_mm, probe.elevational_deviation_mm)
+    fields = field_weights.shape[1]
+    echoes = still_echoes(probe, scene.anatomy, patient.attenuation_factor, fields, stream(scene.seed, "scatterers"))
     times_s = np.arange(frames) / probe.frame_rate_hz
-    movement = TissueMovement(probe, scene.anatomy, patient, times_s, stream(scene.seed, "movement"))
+    movement = TissueMovement(probe, scene.anatomy, patient, times_s, scene.mechanism, stream(scene.seed, "movement"))
+    perfused = scene.mechanism == "perfusion"
+    perfusion = Perfusion(probe, echoes, times_s, stream(scene.seed, "blood")) if perfused else None
     gain = _gain(probe, patient.gain_db)
     # RF has half the mean square of its baseband.
     noise_level = 10 ** (-patient.signal_to_noise_db / 20) * 0.5**0.5
@@ -59,11 +68,16 @@ def record(scene: Scene) -> np.ndarray:
         random = stream(scene.seed, "noise", line)
         shapes = movement.shapes(line) / spacing_mm
         beam_mm = line * probe.line_spacing_mm - hand.lateral_mm
+        if perfusion:
+            blood = perfusion.along_line(line * probe.line_spacing_mm, movement.activity(line))
         for first in range(0, frames, block_frames):
             block = slice(first, first + block_frames)
             moved = movement.courses[block] @ shapes
             moved += pushed[block]
-            signal = _rf_at(echoes.seen_by_beam(beam_mm[block]), at_rest - moved, echoes.carrier_rad)
+            baseband = echoes.seen_by_beam(beam_mm[block], field_weights[block])
+            if perfusion:
+                perfusion.add_to(baseband, block, *blood)
+            signal = _rf_at(baseband, at_rest - moved, echoes.carrier_rad)
             signal += noise_level * random.standard_normal(signal.shape, np.float32)
             signal *= gain
             rf[block, line] = np.rint(signal, out=signal).clip(_CONVERTER.min, _CONVERTER.max, out=signal)

@@ -1,13 +1,17 @@
 """What tissue is to the simulator: how it scatters, attenuates, warms and vibrates.
 
 The class acts through one number, *activity*: 0 in average normal tissue and benign lesions, and 1 in the average
-malignant lesion. It changes only how tissue behaves in time. The link is an assumption, not a measurement.
+malignant lesion. It changes only how tissue behaves in time, by one of two mechanisms: it quickens the tissue's
+vibration and warming, or it raises its perfusion. Each link is an assumption, not a measurement.
 """
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol, get_args
 
 import numpy as np
+
+Mechanism = Literal["vibration", "perfusion"]
+MECHANISMS: tuple[Mechanism, ...] = get_args(Mechanism)
 
 MALIGNANT_ACTIVITY = 1.0
 # Together these put the classes 1.8 deviations apart, so even a lesion's true activity has an AUC of only 0.90.
