@@ -13,6 +13,7 @@ from RFTimeSeriesLogic.simulation.cases import simulate_case
 
 SMALL = {"frames": 40, "lines": 8, "samples": 400}
 ORGANS = pytest.mark.parametrize("organ", ["breast", "prostate"])
+MECHANISMS = pytest.mark.parametrize("mechanism", ["vibration", "perfusion"])
 
 
 def geometry_of(case):
@@ -55,8 +56,9 @@ def test_the_marked_region_lies_on_the_lesion(organ, seed):
 
 
 @ORGANS
-def test_the_classes_have_the_same_first_frame_and_differ_later(organ):
-    benign, malignant = (simulate_case(organ, flag, 5, **SMALL) for flag in (False, True))
+@MECHANISMS
+def test_the_classes_have_the_same_first_frame_and_differ_later(organ, mechanism):
+    benign, malignant = (simulate_case(organ, flag, 5, mechanism=mechanism, **SMALL) for flag in (False, True))
     assert (benign.label, malignant.label) == ("benign", "malignant")
     assert benign.region == malignant.region
     assert np.array_equal(benign.capture.samples[0], malignant.capture.samples[0])
@@ -66,19 +68,59 @@ def test_the_classes_have_the_same_first_frame_and_differ_later(organ):
 
 
 @ORGANS
-def test_without_signal_the_label_changes_no_sample(organ):
-    benign, malignant = (simulate_case(organ, flag, 5, signal=False, **SMALL) for flag in (False, True))
+@MECHANISMS
+def test_without_signal_the_label_changes_no_sample(organ, mechanism):
+    benign, malignant = (
+        simulate_case(organ, flag, 5, signal=False, mechanism=mechanism, **SMALL) for flag in (False, True)
+    )
     assert malignant.label == "malignant"
     assert np.array_equal(benign.capture.samples, malignant.capture.samples)
 
 
-def test_the_seed_decides_the_samples_whatever_the_thread_count(monkeypatch):
+@MECHANISMS
+def test_the_seed_decides_the_samples_whatever_the_thread_count(monkeypatch, mechanism):
     def samples(seed, threads):
         monkeypatch.setenv("RFTS_THREADS", threads)
-        return simulate_case("prostate", True, seed, **SMALL).capture.samples
+        return simulate_case("prostate", True, seed, mechanism=mechanism, **SMALL).capture.samples
 
     assert np.array_equal(samples(1, "1"), samples(1, "3"))
     assert not np.array_equal(samples(1, "1"), samples(2, "1"))
+
+
+@pytest.mark.parametrize(
+    ("organ", "expected"),
+    [("breast", [197, -127, 56, -175, 267, -199, 898, -222]), ("prostate", [326, -657, 105, 61, -272, 21, -32, -83])],
+)
+def test_a_clean_case_has_the_samples_of_release_0_1_0(organ, expected):
+    rf = simulate_case(organ, True, 1, clean=True, **SMALL).capture.samples
+    assert rf[-1, 3, 25::50] == pytest.approx(expected, abs=1)
+
+
+@ORGANS
+def test_a_clean_case_shows_the_same_tissue(organ):
+    rough, clean = (simulate_case(organ, True, 4, clean=flag, **SMALL) for flag in (False, True))
+    assert rough.region == clean.region
+    assert np.array_equal(rough.lesion, clean.lesion)
+    assert np.corrcoef(rough.capture.samples[0].ravel(), clean.capture.samples[0].ravel())[0, 1] > 0.98
+
+
+@MECHANISMS
+def test_more_frames_only_extend_a_recording(mechanism):
+    short, long = (
+        simulate_case("breast", True, 2, mechanism=mechanism, hand_motion=3, **{**SMALL, "frames": frames}).capture
+        for frames in (20, 150)
+    )
+    assert np.abs(long.samples[:20] - short.samples).max() <= 1
+
+
+@MECHANISMS
+def test_half_the_frame_rate_records_every_other_frame(mechanism):
+    fast, slow = (
+        simulate_case("breast", True, 2, typical=True, mechanism=mechanism, frame_rate_hz=rate, **SMALL).capture
+        for rate in (80, 40)
+    )
+    assert slow.acquisition.frame_rate_hz == 40
+    assert np.corrcoef(fast.samples[::2].ravel(), slow.samples[:20].ravel())[0, 1] > 0.999
 
 
 def test_a_capture_holds_only_what_a_scanner_would_state():
@@ -95,8 +137,8 @@ def test_a_capture_holds_only_what_a_scanner_would_state():
 
 @ORGANS
 def test_neighbouring_frames_correlate_as_in_living_tissue_and_nothing_clips(organ):
-    rf = simulate_case(organ, True, 7, frames=32, lines=16).capture.samples.astype(float)
-    assert 0.9 < np.corrcoef(rf[1:].ravel(), rf[:-1].ravel())[0, 1] < 0.9999
+    rf = simulate_case(organ, True, 7, typical=True, frames=32, lines=16).capture.samples.astype(float)
+    assert 0.8 < np.corrcoef(rf[1:].ravel(), rf[:-1].ravel())[0, 1] < 0.99
     assert np.abs(rf).max() < 2**15 - 1
 
 
@@ -128,6 +170,8 @@ def test_working_memory_does_not_grow_with_the_frames(monkeypatch):
         ({"lines": 2.5}, "lines is 2.5"),
         ({"samples": 100}, "from 400"),
         ({"hand_motion": float("nan")}, "hand_motion is nan"),
+        ({"mechanism": "magic"}, "Choose vibration or perfusion"),
+        ({"frame_rate_hz": 0}, "frame_rate_hz is 0"),
         ({"lesion_radius_mm": 0}, "from 1.5"),
         ({"lesion_centre": (40, 10)}, "inside the field"),
         ({"lesion_centre": (1, 2, 3)}, "x and z in plane mm"),

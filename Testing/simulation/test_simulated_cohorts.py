@@ -17,7 +17,9 @@ def auc(values, malignant):
 def lesion_measures(signal):
     """For each patient: the class, the lesion's brightness, size and depth, and how rough its series are."""
     rows = []
-    for _, _, case in simulate_cohort("breast", 40, 0, signal=signal, frames=64, lesion_radius_mm=3, **TINY):
+    for _, _, case in simulate_cohort(
+        "breast", 40, 0, signal=signal, clean=True, frames=64, lesion_radius_mm=3, **TINY
+    ):
         series = case.capture.samples[:, case.lesion].astype(float)
         brightness = series.std() / case.capture.samples.std()
         roughness = np.diff(series, 2, axis=0).std() / series.std()

@@ -27,9 +27,9 @@ class Phantom:
         return TissueMap(x.shape, self.tissue)
 
 
-def scan(probe=LINEAR, patient=MOTIONLESS, frames=1, hand=None, **tissue):
+def scan(probe=LINEAR, patient=MOTIONLESS, frames=1, hand=None, mechanism="vibration", **tissue):
     hand = hand or HandPath(np.zeros(frames), np.zeros(frames))
-    return record(Scene(probe, Phantom(Tissue(echo_db=0, **tissue)), patient, hand, seed=1)).astype(float)
+    return record(Scene(probe, Phantom(Tissue(echo_db=0, **tissue)), patient, hand, 1, mechanism)).astype(float)
 
 
 def centroid_mhz(rf, probe):
@@ -137,6 +137,8 @@ def test_a_lateral_hand_shift_is_recovered_across_lines(probe, line_mm):
 def test_a_steady_hand_drifts_far_less_than_half_a_cell_and_a_wild_one_stays_on_the_tissue():
     times = np.arange(1000) / 98
     for seed in range(50):
-        steady, wild = (draw_hand_path(stream(seed, "hand"), times, factor) for factor in (1, 1e4))
+        steady, wild = (draw_hand_path(Traits(stream(seed, "hand")), times, factor, clean=True) for factor in (1, 1e4))
         assert np.hypot(steady.axial_mm, steady.lateral_mm).max() < 0.2
         assert 1 < np.abs(wild.lateral_mm).max() <= 2.5
+        freehand = draw_hand_path(Traits(stream(seed, "hand")), times, 1e4, clean=False)
+        assert 1 < np.abs(freehand.axial_mm).max() <= 2
