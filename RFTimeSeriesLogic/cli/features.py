@@ -44,12 +44,11 @@ def run(arguments: Namespace) -> None:
 def _run_on_cohort(arguments: Namespace) -> None:
     from dataclasses import replace
 
-    import numpy as np
-
     from RFTimeSeriesLogic.features.feature_set import parse_options
     from RFTimeSeriesLogic.formats.output import staged_file
-    from RFTimeSeriesLogic.pipeline.extraction import describes_regions
+    from RFTimeSeriesLogic.mapping.export import statuses_in_words
     from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
+    from RFTimeSeriesLogic.pipeline.set_rules import describes_regions
     from RFTimeSeriesLogic.studies.cohort import read_cohort
     from RFTimeSeriesLogic.studies.cohort_features import cohort_features
     from RFTimeSeriesLogic.studies.feature_export import describe_recordings, write_cohort_features
@@ -77,11 +76,8 @@ def _run_on_cohort(arguments: Namespace) -> None:
     print(*cohort.notes, *table.notes, describe_recordings(cohort), sep="\n")
     frames = f" over {features.frames} frames" if features.frames > 1 else ""
     parts = "" if table.unit == "region" else f"{len(table)} {table.unit}s of "
-    empty = np.isnan(table.values).all(1)
     rows = f"{parts}{len(features.regions)} regions{frames}"
-    print(f"Wrote {arguments.out}: {rows}, {empty.sum()} of them without a value")
-    if moved := (~table.usable & ~empty).sum():
-        print(f"{moved} more drifted away. Their values are written with the status moved, and studies leave them out.")
+    print(f"Wrote {arguments.out}: {rows}, {statuses_in_words(table)}")
 
 
 def _run_on_recording(arguments: Namespace) -> None:
@@ -89,14 +85,14 @@ def _run_on_recording(arguments: Namespace) -> None:
     from RFTimeSeriesLogic.features.feature_set import Options, parse_options
     from RFTimeSeriesLogic.formats.description import describe_with_notes
     from RFTimeSeriesLogic.formats.output import staged_file
-    from RFTimeSeriesLogic.mapping.export import save_feature_maps, write_feature_table
-    from RFTimeSeriesLogic.pipeline.extraction import DEFAULT_SETS, features_of_cells
+    from RFTimeSeriesLogic.mapping.export import save_feature_maps, statuses_in_words, write_feature_table
+    from RFTimeSeriesLogic.pipeline.extraction import DEFAULT_SETS, extract
 
     recording, aim = options.recording_and_aim_of(arguments)
     recording = recording.select_frames(arguments.frames or slice(None))
     cells = tile(aim.region, recording.geometry, CELL_MM if arguments.cell_mm is None else arguments.cell_mm)
     told = Options(parse_options(arguments.options), options.reference_of(arguments))
-    table = features_of_cells(recording, cells, arguments.sets or DEFAULT_SETS, told)
+    table = extract(recording, cells, arguments.sets or DEFAULT_SETS, told).table
     inputs = options.input_files(arguments)
     with staged_file(arguments.out, inputs) as staged:
         write_feature_table(staged, table)
@@ -104,6 +100,6 @@ def _run_on_recording(arguments: Namespace) -> None:
             save_feature_maps(arguments.maps, recording, aim.region, cells, table, inputs, progress_bar)
     print(describe_with_notes(recording.capture), *table.notes, sep="\n")
     rows = f"{len(table)} cells" if table.unit == "cell" else "1 region"
-    print(f"Wrote {arguments.out}: {rows}, {(~table.usable).sum()} of them without a value")
+    print(f"Wrote {arguments.out}: {rows}, {statuses_in_words(table)}")
     if arguments.maps:
         print(f"Wrote the maps in {arguments.maps}")

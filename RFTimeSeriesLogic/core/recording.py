@@ -84,6 +84,11 @@ class Recording:
         return converter_limits(self.samples, self.acquisition.clip_level)
 
     @property
+    def occupied_bandwidth(self) -> float:
+        """The fraction of the band up to the Nyquist limit that was recorded: 1 for RF, and less for remodulated IQ."""
+        return min(2 * self.capture.samples.shape[2] / self.geometry.samples, 1)
+
+    @property
     def source(self) -> str:
         return self.capture.source
 
@@ -100,6 +105,17 @@ class Recording:
     def valid_frames(self) -> np.ndarray:
         valid = self.capture.valid_frames
         return np.ones(len(self.frames), bool) if valid is None else valid[self._frame_slice]
+
+    def frame_rate_for(self, purpose: str) -> float:
+        """The frame rate in Hz. If it is not stated, the error gives the `purpose`, such as "to find its lags"."""
+        if (rate_hz := self.acquisition.frame_rate_hz) is None:
+            raise MissingAcquisitionError(self.source, ["frame_rate_hz"], purpose)
+        return rate_hz
+
+    @property
+    def duration_s(self) -> float:
+        """One interval for each frame."""
+        return len(self.frames) / self.frame_rate_for("to know how long it lasts")
 
     def with_pose(self, pose: Pose) -> "Recording":
         return replace(self, capture=replace(self.capture, pose=pose))

@@ -16,12 +16,13 @@ class FeatureTable:
     """One row for each unit.
 
     Attributes:
-        values: (rows, columns) float64; NaN in a row that has no value. A cell that moved keeps its values, but is
-            not usable.
+        values: (rows, columns) float64; NaN in a row that has no value. A cell that a check flagged keeps its
+            values, but is not usable.
         status: (rows,) `Status` codes.
         keys: (rows,) arrays that say where a row came from: `x_mm` and `z_mm` of its centre in the image plane and,
             in a cohort, its `patient`, `recording`, `region` and `label`.
         notes: What the user should know of the columns, in words.
+        conditions: (rows,) sizes of the scanning conditions, such as `noise`, where the features are time series.
     """
 
     unit: Unit
@@ -30,6 +31,7 @@ class FeatureTable:
     status: np.ndarray
     keys: dict[str, np.ndarray] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    conditions: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -47,14 +49,16 @@ class FeatureTable:
         return self.values[:, [self.columns.index(name) for name in columns]]
 
     def rows(self, chosen: np.ndarray) -> "FeatureTable":
-        keys = {name: values[chosen] for name, values in self.keys.items()}
-        return replace(self, values=self.values[chosen], status=self.status[chosen], keys=keys)
+        keys, conditions = ({name: each[name][chosen] for name in each} for each in (self.keys, self.conditions))
+        return replace(self, values=self.values[chosen], status=self.status[chosen], keys=keys, conditions=conditions)
 
     @staticmethod
     def stacked(tables: Sequence["FeatureTable"]) -> "FeatureTable":
         """The rows of tables that have the same columns and keys."""
         first = tables[0]
         keys = {name: np.concatenate([table.keys[name] for table in tables]) for name in first.keys}
+        conditions = {name: np.concatenate([table.conditions[name] for table in tables]) for name in first.conditions}
         values = np.concatenate([table.values for table in tables])
+        status = np.concatenate([table.status for table in tables])
         notes = tuple(dict.fromkeys(note for table in tables for note in table.notes))
-        return replace(first, values=values, status=np.concatenate([t.status for t in tables]), keys=keys, notes=notes)
+        return replace(first, values=values, status=status, keys=keys, notes=notes, conditions=conditions)

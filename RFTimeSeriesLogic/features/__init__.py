@@ -2,6 +2,7 @@
 
 # Each module defines FEATURE_SET.
 SET_MODULES = {
+    "coherence": "coherence",
     "temporal": "temporal",
     "temporal-bins": "temporal_bins",
     "temporal-shape": "temporal_shape",

@@ -13,6 +13,7 @@ from RFTimeSeriesLogic.core.gland import Gland
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.table import FeatureTable, Unit
 from RFTimeSeriesLogic.features import MRI_SET_MODULES, SET_MODULES
+from RFTimeSeriesLogic.quality.speckle import Speckle
 
 MriCompute = Callable[[Gland, Sequence[np.ndarray]], list[FeatureTable]]
 
@@ -24,10 +25,12 @@ class Options:
     Attributes:
         values: By the names that sets declare. Each set takes those that it knows.
         reference: A recording of a glass plate or a phantom, made with the same settings.
+        speckle: Of the cells, for a set that declares `lags`. The extraction measures it.
     """
 
     values: Mapping[str, float] = field(default_factory=dict)
     reference: Recording | None = None
+    speckle: Speckle | None = None
 
 
 def _measures_nothing(recording: Recording, options: Options) -> dict[str, float]:
@@ -40,13 +43,15 @@ class FeatureSet:
 
     Attributes:
         compute: Gives a row for each unit; it never learns which region or probe the cells came from.
-        fewest_frames: A set that needs more than one is a time series: its frames must be evenly spaced, and its
-            values depend on their number.
+        fewest_frames: A set that needs more than one is a time series: its frames must be evenly spaced and, unless
+            it has `lags`, its values depend on their number.
         depends_on: The acquisition keys, or `line_spacing_mm`, on which a model and a recording must agree.
         options: The names of the values that it takes, each with its meaning.
         measure: Gives those options that it needs and that nobody stated, from the data. `compute` is always given
             them. A model fixes them at the median of its cohort, so that a column means one thing throughout.
         compute_mri: For a set of MRI features, in place of `compute`: a table for each region of a gland.
+        lags: For a set that reads `Options.speckle`: the lags that it needs, in frames, or `InputError` where the
+            recording cannot resolve them. Such a set follows the tissue along the beam, at any frame rate and length.
     """
 
     unit: Unit
@@ -57,6 +62,7 @@ class FeatureSet:
     measure: Callable[[Recording, Options], dict[str, float]] = _measures_nothing
     takes_reference: bool = False
     compute_mri: MriCompute | None = None
+    lags: Callable[[Recording, Options], list[float]] | None = None
 
 
 def mri_feature_set(unit: Unit, compute_mri: MriCompute) -> FeatureSet:

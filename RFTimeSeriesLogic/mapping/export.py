@@ -15,7 +15,7 @@ from RFTimeSeriesLogic.core.mri import Volume
 from RFTimeSeriesLogic.core.progress import Progress, silent
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Region
-from RFTimeSeriesLogic.core.status import status_words
+from RFTimeSeriesLogic.core.status import Status, status_words
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.formats.output import staged_folder
 from RFTimeSeriesLogic.formats.tables import write_columns
@@ -81,6 +81,18 @@ def write_feature_table(path: Path, table: FeatureTable) -> None:
         path,
         table.keys | dict(zip(table.columns, table.values.T, strict=True)) | {"status": status_words(table.status)},
     )
+
+
+def statuses_in_words(table: FeatureTable) -> str:
+    """How many rows have no value and, on further lines, how many keep their values but were flagged."""
+    empty = np.isnan(table.values).all(1)
+    flags = {Status.MOVED: "drifted away", Status.NO_TISSUE: "hold no living tissue's echo"}
+    lines = [
+        f"{count} more {fault}. Their values are written with the status {status.word}, and get no likelihood."
+        for status, fault in flags.items()
+        if (count := np.count_nonzero(~empty & (table.status == status)))
+    ]
+    return "\n".join([f"{empty.sum()} of them without a value", *lines])
 
 
 def save_feature_maps(

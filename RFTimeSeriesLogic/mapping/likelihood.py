@@ -11,12 +11,12 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.grid import PlaneImage
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import Region, WholeFrame
-from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.status import Status, region_can_be_called
 from RFTimeSeriesLogic.core.table import FeatureTable
-from RFTimeSeriesLogic.core.threads import alongside
 from RFTimeSeriesLogic.features.feature_set import Options
-from RFTimeSeriesLogic.pipeline.extraction import describes_regions, resolve_region, side_by_side, tables_of_sets
+from RFTimeSeriesLogic.pipeline.extraction import extract, resolve_region
 from RFTimeSeriesLogic.pipeline.model import Model
+from RFTimeSeriesLogic.pipeline.set_rules import describes_regions
 from RFTimeSeriesLogic.quality.drift import CellMotion
 
 SIMULATED_MAP = "Simulated: this map says nothing about real tissue."
@@ -87,14 +87,19 @@ class LikelihoodMap:
         return self.features.unit == "region"
 
     @property
+    def has_call(self) -> bool:
+        """Whether enough of its cells have an estimate to speak for the region."""
+        return region_can_be_called(self.status)
+
+    @property
     def labels(self) -> np.ndarray:
         """For each cell, a `Label`."""
         return labels_of(self.likelihood, self.model)
 
     @property
     def percent_positive(self) -> float | None:
-        """Of the cells that have a label."""
-        return None if self.is_one_score else percent_positive_of(self.labels)
+        """Of the cells that have a label; None where the region gets no call."""
+        return None if self.is_one_score or not self.has_call else percent_positive_of(self.labels)
 
     def likelihood_image(self) -> PlaneImage:
         """Float32, one pixel for each cell; NaN outside the region and where there is no estimate."""
@@ -106,7 +111,13 @@ class LikelihoodMap:
     def cautions(self) -> list[str]:
         """What a reader of this map must know, in words."""
         unchecked = [key for key, value in self.model.training.acquisition.items() if value is None]
-        moved = np.count_nonzero(self.status == Status.MOVED)
+        moved, no_tissue = (
+            np.count_nonzero(np.resize(self.features.status, len(self.cells)) == why)
+            for why in (Status.MOVED, Status.NO_TISSUE)
+        )
+        estimated, limits = np.count_nonzero(self.status == Status.OK), self.model.operating_range
+        sizes = self.features.conditions
+        is_unmeasured = bool(limits and limits.limits and np.isnan(sizes["noise"]).all())
         unseen = np.count_nonzero(self.motion.unchecked & (self.status == Status.OK)) if self.motion else 0
         cautions = {
             SIMULATED_MAP: self.simulated,
@@ -115,14 +126,23 @@ class LikelihoodMap:
             "Unproven: in training, the model's result could have been chance.": self.model.is_unproven,
             f"Not checked, since the training cohort did not state it: {', '.join(unchecked)}.": bool(unchecked),
             f"The tissue of {moved} of {len(self.cells)} cells drifted away, so they have no estimate.": moved > 0,
+            f"{no_tissue} of {len(self.cells)} cells hold no living tissue's echo, as in air, a cyst, a shadow or the "
+            "probe's ring-down, so they have no estimate.": no_tissue > 0,
+            f"No call for the region: only {estimated} of its {len(self.cells)} cells have an estimate.": (
+                not self.has_call
+            ),
+            "This model has no operating range, so noise, pulsation and frame averaging were not checked against what "
+            "it tolerates. Retraining it adds that.": limits is None and self.model.recipe.is_time_series,
+            "The scanning conditions were not checked, since the samples show no pulse.": is_unmeasured,
             f"Motion was not checked in {unseen} cells, where no speckle could be followed.": unseen > 0,
             "This model keeps cells that moved, so estimates may be false.": not self.model.recipe.motion.exclude,
             "This model scores a region as a whole, so there is no map.": self.is_one_score,
         }
-        return [*(text for text, applies in cautions.items() if applies), *self.features.notes]
+        out_of_range = limits.faults_in_words(self.features.status, sizes) if limits else []
+        return [*(text for text, applies in cautions.items() if applies), *out_of_range, *self.features.notes]
 
     def summary(self) -> dict[str, Any]:
-        """Ready for JSON. The percentage and the mean are over the cells that have an estimate."""
+        """Ready for JSON. The percentage and the mean are over the cells that have an estimate, if enough do."""
         estimated = self.status == Status.OK
         reasons = reasons_of(self.status)
         frames = self.recording.frames
@@ -134,8 +154,8 @@ class LikelihoodMap:
             "cells_without_estimate": sum(reasons.values()),
             "reasons": reasons,
             "percent_positive": self.percent_positive,
-            "mean_likelihood": float(self.likelihood[estimated].mean()) if estimated.any() else None,
-            "median_drift_mm": self.motion and float(np.median(self.motion.drift_mm)),
+            "mean_likelihood": float(self.likelihood[estimated].mean()) if self.has_call else None,
+            "median_drift_mm": self.motion and float(np.nanmedian(self.motion.drift_mm)),
             "frames": [frames.start, frames[-1] + 1],
             "recipe": self.model.recipe.name,
             "simulated": self.simulated,
@@ -172,12 +192,8 @@ def map_cells(
         raise InputError("This model scores a region as a whole, and the whole frame is no lesion. Mark a region.")
     if reference is not None:
         model.require_calibrated()
-    prepared = model.recipe.motion.prepared(recording)
-    tables, motion = alongside(
-        lambda: tables_of_sets(prepared, cells, section.sets, Options(section.options, reference)),
-        lambda: model.recipe.motion.judged(prepared, cells) if model.recipe.is_time_series else None,
-    )
-    features = side_by_side(tables, cells, motion.moved if motion else False)
+    options, needs_tissue = Options(section.options, reference), model.recipe.needs_tissue(model.training.classes)
+    features, motion = extract(recording, cells, section.sets, options, model.recipe.motion, needs_tissue)
     predicted = model.predict(features)
     likelihood, status = (np.resize(values, len(cells)) for values in (predicted.likelihood, predicted.status))
     in_sample = model.has_seen(recording)

@@ -29,6 +29,7 @@ _MOST_REFRESHES_HZ = 20
 _SOURCE = "The live window"
 # Enough intervals for their median to be the frame rate.
 _FRAMES_TO_JUDGE = 16
+_RATE_JITTER = 0.05
 
 
 class LiveState(Enum):
@@ -103,7 +104,10 @@ class LiveMap:
     def refresh(self) -> LiveView:
         """Map the latest frames, skipping any that came and went since the last refresh."""
         if interval_s := self.buffer.interval_s:
-            self.buffer.length = self.model.frames_needed(1 / interval_s)
+            needed = self.model.frames_needed(1 / interval_s)
+            # A window of a set duration must not grow and shrink with the jitter of the timestamps.
+            if abs(needed - self.buffer.length) > _RATE_JITTER * needed:
+                self.buffer.length = needed
         run = self.buffer.run()
         try:
             self._latest = run.number, self._view_of(run)

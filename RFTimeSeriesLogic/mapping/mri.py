@@ -12,9 +12,9 @@ from RFTimeSeriesLogic.core.mri import MriScan, Volume
 from RFTimeSeriesLogic.core.placement import NeedleShape, Shape
 from RFTimeSeriesLogic.core.status import Status
 from RFTimeSeriesLogic.mapping.likelihood import SIMULATED_MAP, Label, labels_of, percent_positive_of, reasons_of
-from RFTimeSeriesLogic.pipeline.extraction import describes_regions
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.mri import admit_scan, mri_features, require_zone
+from RFTimeSeriesLogic.pipeline.set_rules import describes_regions
 
 _MANY_WITHOUT_ESTIMATE = 0.1
 

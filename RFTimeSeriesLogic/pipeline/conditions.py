@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
+from RFTimeSeriesLogic.core.geometry import ConvexGeometry
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.features.feature_set import feature_set
 
@@ -67,6 +68,13 @@ def require_conditions(recording: Recording, trained_on: Conditions) -> None:
             f"{recording.source}: {'; '.join(differences)}. The features depend on this, so the map would be false. "
             "Use a model trained on recordings like this one."
         )
+
+
+def probe_kind(recording: Recording) -> str:
+    geometry = recording.geometry
+    if isinstance(geometry, ConvexGeometry):
+        return "convex" if geometry.radius_mm else "phased-array"
+    return "linear" if geometry.lines > 1 else "single-line"
 
 
 def frame_step(own_hz: float, wanted_hz: float) -> int | None:

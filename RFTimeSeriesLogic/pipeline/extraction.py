@@ -1,21 +1,51 @@
-"""From a recording and a region to a feature table."""
+"""From a recording and a region to a feature table. Python, the command line, Slicer and studies all come this way."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from RFTimeSeriesLogic.core.cells import CELL_MM, Cells, tile
-from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
+from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import CellSize, Region, WholeFrame
-from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.status import Status, flagged
 from RFTimeSeriesLogic.core.table import FeatureTable
+from RFTimeSeriesLogic.core.threads import alongside
 from RFTimeSeriesLogic.features.feature_set import Options, feature_set
+from RFTimeSeriesLogic.pipeline.joining import joined
+from RFTimeSeriesLogic.pipeline.recipe_motion import MotionSection
+from RFTimeSeriesLogic.pipeline.set_rules import (
+    follows_tissue,
+    is_time_series,
+    measured_options,
+    require_computable,
+    require_known_options,
+    takes_reference,
+)
+from RFTimeSeriesLogic.quality.conditions import CONDITIONS
+from RFTimeSeriesLogic.quality.drift import CellMotion
+from RFTimeSeriesLogic.quality.examination import Examination, examine
 from RFTimeSeriesLogic.quality.timing import require_even_frames
 
 DEFAULT_SETS = ("temporal",)
-NO_OPTIONS = Options()
+NO_OPTIONS, DEFAULT_MOTION = Options(), MotionSection()
+# From this lag in frames, the nearest whole one is near enough to interpolate from.
+_SMOOTH_LAG = 4
+
+Arrays = dict[str, np.ndarray]
+# Gives what the function would, perhaps from a cache. The text says all that it depends on but the samples and cells.
+Remember = Callable[[str, Callable[[], Arrays]], Arrays]
+
+
+class Extraction(NamedTuple):
+    """`motion` is None unless the features are time series."""
+
+    table: FeatureTable
+    motion: CellMotion | None
 
 
 def extract_features(
@@ -29,7 +59,8 @@ def extract_features(
 ) -> FeatureTable:
     """A row for each cell of the region, with its centre as the keys `x_mm` and `z_mm`.
 
-    With a set that describes a whole region, there is one row.
+    A time series is checked as for a map. A cell that moved or holds no tissue keeps its values, and its status says
+    so. With a set that describes a whole region, there is one row.
 
     Args:
         sets: Names of feature sets.
@@ -43,7 +74,7 @@ def extract_features(
     if frames is not None:
         recording = recording.select_frames(frames)
     cells = tile(resolve_region(region, recording), recording.geometry, cell_mm)
-    return features_of_cells(recording, cells, sets, Options(options or {}, reference))
+    return extract(recording, cells, sets, Options(options or {}, reference)).table
 
 
 def resolve_region(region: Region | str | None, recording: Recording) -> Region:
@@ -56,99 +87,90 @@ def resolve_region(region: Region | str | None, recording: Recording) -> Region:
     return read_region(region, recording).region
 
 
-def features_of_cells(
-    recording: Recording, cells: Cells, sets: Sequence[str], options: Options = NO_OPTIONS
-) -> FeatureTable:
-    """The sets' columns side by side. A cell has a value only where every set gives it one."""
-    return side_by_side(tables_of_sets(recording, cells, sets, options), cells)
+def extract(
+    recording: Recording,
+    cells: Cells,
+    sets: Sequence[str],
+    options: Options = NO_OPTIONS,
+    motion: MotionSection = DEFAULT_MOTION,
+    needs_tissue: bool = True,
+) -> Extraction:
+    """The sets' columns side by side, or `InputError` where the recording or the options do not suit them.
 
-
-def tables_of_sets(recording: Recording, cells: Cells, sets: Sequence[str], options: Options) -> list[FeatureTable]:
-    names = [sets] if isinstance(sets, str) else list(dict.fromkeys(sets))
-    require_computable(recording, names)
+    Args:
+        needs_tissue: False lets blood and the like pass, where they are what is studied.
+    """
+    names = [sets] if isinstance(sets, str) else list(sets)
+    require_computable(recording, names, options)
     if is_time_series(names):
         require_even_frames(recording)
     require_known_options(names, options.values)
     if options.reference is not None and not takes_reference(names):
         raise InputError(f"A reference recording was given, but {', '.join(names)} takes none. Leave it out.")
     options = replace(options, values={**measured_options(recording, names, options), **options.values})
-    return [feature_set(name).compute(recording, cells, options) for name in names]
+    return extract_admitted(recording, cells, names, options, motion, needs_tissue)
 
 
-def measured_options(recording: Recording, sets: Sequence[str], options: Options) -> dict[str, float]:
-    """Those that the sets need and that are not stated."""
-    found = {key: value for name in sets for key, value in feature_set(name).measure(recording, options).items()}
-    return {key: float(value) for key, value in found.items() if key not in options.values}
+def extract_admitted(
+    recording: Recording,
+    cells: Cells,
+    sets: Sequence[str],
+    options: Options,
+    motion: MotionSection,
+    needs_tissue: bool,
+    remember: Remember = lambda _, compute: compute(),
+) -> Extraction:
+    """The work of `extract`, for a recording that has passed its checks, and options that lack nothing."""
+    follows = follows_tissue(sets)
+    prepared = cache(lambda: motion.prepared(recording))
+    lags = _whole_lags(recording, sets, options)
+    examined: Callable[[Recording], Examination] = cache(lambda source: examine(source, cells, lags))
+
+    def table_of(name: str) -> FeatureTable:
+        chosen = feature_set(name)
+        own = {key: value for key, value in sorted(options.values.items()) if key in chosen.options}
+        told = Options(own, options.reference if chosen.takes_reference else None)
+
+        def computed() -> Arrays:
+            if chosen.lags:
+                table = chosen.compute(recording, cells, replace(told, speckle=examined(recording).speckle))
+            else:
+                table = chosen.compute(prepared(), cells, told)
+            texts = {"columns": np.array(table.columns), "notes": np.array(table.notes, str)}
+            return texts | {"values": table.values, "status": table.status}
+
+        stored = remember(f"{name} {own} {motion.compensate and not chosen.lags}", computed)
+        columns, notes = (tuple(stored[texts].tolist()) for texts in ("columns", "notes"))
+        return FeatureTable(chosen.unit, columns, stored["values"], stored["status"], notes=notes)
+
+    def checked() -> Arrays:
+        if follows:
+            found = examined(recording)
+            moved = found.motion(cells)
+        else:
+            source = prepared()
+            found, moved = alongside(lambda: examined(source), lambda: motion.judged(source, cells))
+        # A clamped probe on excised tissue sees only still echoes, and the papers' features are for that too.
+        no_tissue = found.no_echo | (found.unchanging & (follows or not found.is_lifeless))
+        return {"no_tissue": no_tissue} | _prefixed("motion", vars(moved)) | _prefixed("condition", found.conditions)
+
+    tables = [table_of(name) for name in dict.fromkeys(sets)]
+    if not is_time_series(sets):
+        return Extraction(joined(tables, cells), None)
+    checks = remember(f"checks {follows or motion.compensate} {follows}", checked)
+    cell_motion = CellMotion(**{name: checks[f"motion {name}"] for name in CellMotion.__dataclass_fields__})
+    cell_motion = replace(cell_motion, moved=cell_motion.moved & motion.exclude)
+    flags = flagged(np.zeros(len(cells), np.uint8), checks["no_tissue"] & needs_tissue, Status.NO_TISSUE)
+    flags = flagged(flags, cell_motion.moved, Status.MOVED)
+    conditions = {name: checks[f"condition {name}"] for name in CONDITIONS}
+    return Extraction(joined(tables, cells, flags, conditions), cell_motion)
 
 
-def require_known_options(sets: Sequence[str], values: Mapping[str, float]) -> None:
-    known = [key for name in sets for key in feature_set(name).options]
-    if unknown := [key for key in values if key not in known]:
-        offered = f"Choose from {', '.join(dict.fromkeys(known))}" if known else "They take none"
-        raise InputError(f"{unknown[0]} is not an option of the sets {', '.join(sets)}. {offered}.")
+def _whole_lags(recording: Recording, sets: Sequence[str], options: Options) -> list[int]:
+    wanted = [lag for name in sets if (lags := feature_set(name).lags) for lag in lags(recording, options)]
+    around = [[round(lag)] if lag >= _SMOOTH_LAG else [math.floor(lag), math.ceil(lag)] for lag in wanted]
+    return sorted({lag for lags in around for lag in lags} - {0})
 
 
-def takes_reference(sets: Sequence[str]) -> bool:
-    return any(feature_set(name).takes_reference for name in sets)
-
-
-def describes_regions(sets: Sequence[str]) -> bool:
-    """Then there is one row for a region, and a model gives a score and no map."""
-    return any(feature_set(name).unit == "region" for name in sets)
-
-
-def require_computable(recording: Recording, sets: Sequence[str]) -> None:
-    """What can be told without reading samples. A time series also needs `require_even_frames`."""
-    if not sets:
-        raise InputError("No feature set was named.")
-    if "demodulation_frequency_mhz" in recording.capture.missing():
-        raise MissingAcquisitionError(recording.source, ["demodulation_frequency_mhz"], "for features of IQ data")
-    for name in sets:
-        _require_frames(recording, name)
-
-
-def is_time_series(sets: Sequence[str]) -> bool:
-    return any(feature_set(name).fewest_frames > 1 for name in sets)
-
-
-def side_by_side(tables: Sequence[FeatureTable], cells: Cells, moved: np.ndarray | bool = False) -> FeatureTable:
-    """One table from those of several sets, with the cells' centres. Beside a region's row, cells are averaged.
-
-    Args:
-        moved: (cells,) booleans: whose tissue drifted away.
-    """
-    centres = cells.centres
-    if any(table.unit == "region" for table in tables):
-        tables = [table if table.unit == "region" else _as_one_row(_marked(table, moved)) for table in tables]
-        centres, moved = centres.mean(0, keepdims=True), False
-    status = np.max([table.status for table in tables], axis=0)
-    # Sets that share a column, such as the four bands, give it once.
-    columns = {name: values for table in tables for name, values in zip(table.columns, table.values.T, strict=True)}
-    values = np.column_stack(list(columns.values()))
-    values[status != 0] = np.nan
-    x, z = np.round(centres.T, 9) + 0.0
-    notes = tuple(dict.fromkeys(note for table in tables for note in table.notes))
-    return _marked(FeatureTable(tables[0].unit, tuple(columns), values, status, {"x_mm": x, "z_mm": z}, notes), moved)
-
-
-def _marked(table: FeatureTable, moved: np.ndarray | bool) -> FeatureTable:
-    return replace(table, status=np.where(table.usable & moved, np.uint8(Status.MOVED), table.status))
-
-
-def _as_one_row(table: FeatureTable) -> FeatureTable:
-    """A region that loses more than half of its cells has no value."""
-    usable = table.usable
-    if 2 * usable.sum() >= len(table):
-        values, status = table.values[usable].mean(0), int(Status.OK)
-    else:
-        values, status = np.full(len(table.columns), np.nan), int(np.bincount(table.status[~usable]).argmax())
-    return replace(table, unit="region", values=values[None], status=np.array([status], np.uint8))
-
-
-def _require_frames(recording: Recording, name: str) -> None:
-    needed, held = feature_set(name).fewest_frames, len(recording.frames)
-    if held < needed:
-        raise InputError(
-            f"{recording.source}: the {name} features need at least {needed} frames, but "
-            f"{'there is only 1' if held == 1 else f'there are only {held}'}. Use a longer recording."
-        )
+def _prefixed(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
+    return {f"{prefix} {name}": values for name, values in arrays.items()}

@@ -1,7 +1,7 @@
 """A trained model: its recipe, its fitted steps, and the guards on what it may be used for."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,14 +10,15 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.frame_marks import KnownRecordings, frame_marks
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.records import require
-from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.status import Status, flagged
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
 from RFTimeSeriesLogic.learning.predictor import Predictor
 from RFTimeSeriesLogic.learning.steps import Step
-from RFTimeSeriesLogic.pipeline.conditions import frame_step, require_conditions
-from RFTimeSeriesLogic.pipeline.extraction import describes_regions
+from RFTimeSeriesLogic.pipeline.conditions import frame_step, probe_kind, require_conditions
+from RFTimeSeriesLogic.pipeline.operating_range import OperatingRange
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.pipeline.set_rules import describes_regions
 from RFTimeSeriesLogic.quality.stillest import stillest_start
 
 # Keeps the in-sample check of a long recording quick.
@@ -30,11 +31,13 @@ class Training:
 
     Attributes:
         classes: The negative label, then the positive one, whose likelihood is mapped.
-        frames: The length of each series.
+        frames: The length of each series; the median, where they may differ.
         acquisition: The values on which the features depend; None for one that the cohort did not state.
         fingerprints: For each recording, hashes of a few samples of some frames; sorted.
         simulated: Whether any recording was simulated.
         whole_glands: Whether it met the unmarked tissue of an MRI's gland, and not only lesions or cores.
+        duration_s: Of the median series, where the features hold at any frame rate.
+        probes: The kinds of probe, such as `convex`, where the features are time series.
     """
 
     classes: tuple[str, ...]
@@ -46,10 +49,13 @@ class Training:
     regions: int
     cells: int
     whole_glands: bool = False
+    duration_s: float | None = None
+    probes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require(len(self.classes) == 2, "there must be two classes")
         require(self.frames > 0, "frames must be 1 or more")
+        require(self.duration_s is None or self.duration_s > 0, "duration_s must be above 0")
         require(all(value is None or value > 0 for value in self.acquisition.values()), "values must be above 0")
 
 
@@ -67,12 +73,14 @@ class Model:
     """Attributes:
     recipe: Resolved: it names the very columns that the first step takes.
     steps: The last turns a score into a likelihood.
+    operating_range: None unless the features are time series, and in a model of release 0.1.0.
     """
 
     recipe: Recipe
     training: Training
     familiar: FamiliarRange
     steps: Sequence[Step]
+    operating_range: OperatingRange | None = None
 
     @property
     def predictor(self) -> Predictor:
@@ -98,13 +106,15 @@ class Model:
             "On held-out data it did no better than chance, so it gives every cell a likelihood of 0.5 and no label."
         )
         rate = f" at {rate_hz:g} Hz" if (rate_hz := self.recipe.frames.rate_hz) else ""
-        rows = f"{training.frames} frames{rate} of {training.cells} usable cells"
+        length = f"{training.duration_s:.2g} s" if training.duration_s else f"{training.frames} frames"
+        rows = f"{length}{rate} of {training.cells} usable cells"
         if self.reads_mri:
             rows = (
                 f"the MRI of {training.cells} {'lesions' if describes_regions(self.recipe.features.sets) else 'voxels'}"
             )
         motion = {" It takes the stillest run of frames.": self.recipe.motion.stillest}
-        motion[" It compensates bulk movement."] = self.recipe.motion.compensate
+        motion[" It compensates bulk movement."] = self.recipe.motion.compensate and not self.recipe.takes_any_rate
+        motion[" It compensates the tissue's movement along the beam."] = self.recipe.takes_any_rate
         return (
             f"It maps the likelihood of {training.classes[1]} against {training.classes[0]}, trained on "
             f"{rows} (regions: {training.regions}, patients: {training.patients})."
@@ -121,15 +131,17 @@ class Model:
 
         `frames` counts the recording's own, before the recipe's rate and first frame apply as they did in training.
         Without an end to `frames`, a longer recording is cut to the model's length: to its first frames or, where
-        the recipe says so, to the run that `stillest` finds.
+        the recipe says so, to the run that `stillest` finds. Features that hold at any length take a shorter one too.
         """
         if frames is not None:
             recording = recording.select_frames(frames)
         self.require_suitable(recording)
         recipe, rate_hz = self.recipe, recording.acquisition.frame_rate_hz
         recording = recipe.frames.reduced(recording)
-        held, needed = len(recording.frames), self.training.frames
+        held, needed = len(recording.frames), self._length(recording.acquisition.frame_rate_hz)
         must_match = frames is not None and frames.stop is not None and recipe.is_time_series
+        if recipe.takes_any_rate:
+            needed = held if must_match and not recipe.motion.stillest else min(held, needed)
         if held < needed or (held > needed and must_match and not recipe.motion.stillest):
             raise InputError(
                 f"{recording.source}: the series are {held} frames long but the model was trained on {needed}. "
@@ -147,6 +159,11 @@ class Model:
                 f"{recording.source} is a real recording, and this model was trained on simulation, so its map would "
                 "mean nothing. Train a model on your own recordings."
             )
+        if self.training.probes and (kind := probe_kind(recording)) not in self.training.probes:
+            raise InputError(
+                f"{recording.source} is from a {kind} probe, but the model was trained on a "
+                f"{' or '.join(self.training.probes)} one, so the map would be false. Use a model of this probe."
+            )
         at_common_rate = recording.select_frames(slice(None, None, self.recipe.frames.step(recording)))
         require_conditions(at_common_rate, self.training.acquisition)
 
@@ -154,7 +171,11 @@ class Model:
         """Of a recording at this rate."""
         section = self.recipe.frames
         step = frame_step(rate_hz, section.rate_hz) if rate_hz and section.rate_hz else None
-        return (section.first + self.training.frames) * (step or 1)
+        return (section.first + self._length(rate_hz and rate_hz / (step or 1))) * (step or 1)
+
+    def _length(self, rate_hz: float | None) -> int:
+        duration_s = self.training.duration_s
+        return round(duration_s * rate_hz) if duration_s and rate_hz else self.training.frames
 
     def require_calibrated(self) -> None:
         """For when a reference recording is given."""
@@ -176,11 +197,15 @@ class Model:
     def _known(self) -> KnownRecordings:
         return KnownRecordings(self.training.fingerprints)
 
+    def judged(self, table: FeatureTable) -> FeatureTable:
+        """With the reason in the status of each cell that lies outside the operating range."""
+        limits = self.operating_range
+        return table if limits is None else replace(table, status=limits.judged(table.status, table.conditions))
+
     def predict(self, table: FeatureTable) -> Prediction:
         score, likelihood, familiar = self.predictor.predict(
             table.matrix(self.recipe.features.chosen_from(table.columns))
         )
-        status = table.status.copy()
-        status[table.usable & ~familiar] = Status.UNLIKE_TRAINING
+        status = flagged(self.judged(table).status, ~familiar, Status.UNLIKE_TRAINING)
         score[status != Status.OK] = likelihood[status != Status.OK] = np.nan
         return Prediction(score, likelihood, status)

@@ -20,10 +20,12 @@ from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
 from RFTimeSeriesLogic.learning.steps import STEP_KINDS, Step, run_steps
 from RFTimeSeriesLogic.pipeline.conditions import LINE_SPACING
 from RFTimeSeriesLogic.pipeline.model import Model, Training
+from RFTimeSeriesLogic.pipeline.operating_range import OperatingRange
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 
 FORMAT = "RFTimeSeries model"
-FORMAT_VERSION = 1
+# Version 2 added the operating range, which an earlier release must not pass over.
+FORMAT_VERSION = 2
 MOST_BYTES = 2**30
 _INDEX = "model.json"
 _DAMAGE = (
@@ -54,6 +56,7 @@ def save_model(model: Model, path: str | Path, inputs: Iterable[Path] = ()) -> N
         "written_by": __version__,
         "recipe": model.recipe.plain_data(),
         "training": asdict(model.training),
+        "operating_range": model.operating_range and asdict(model.operating_range),
         "familiar_range": store(vars(model.familiar)),
         "steps": [describe(step) for step in model.steps],
     }
@@ -90,8 +93,8 @@ def _read(archive: zipfile.ZipFile) -> Model:
     index = json.loads(archive.read(_INDEX))
     require(index["format"] == FORMAT, "it is not an RFTimeSeries model")
     require(
-        index["format_version"] == FORMAT_VERSION,
-        f"its format is version {index['format_version']}; this release reads {FORMAT_VERSION}. Update RFTimeSeries",
+        index["format_version"] in range(1, FORMAT_VERSION + 1),
+        f"its format is version {index['format_version']}; the newest known is {FORMAT_VERSION}. Update RFTimeSeries",
     )
 
     def arrays(names: dict[str, str]) -> dict[str, np.ndarray]:
@@ -108,6 +111,8 @@ def _read(archive: zipfile.ZipFile) -> Model:
     try:
         recipe = from_plain_data(Recipe, index["recipe"], "recipe")
         training = from_plain_data(Training, index["training"], "training")
+        limits = index["operating_range"] if index["format_version"] > 1 else None
+        operating_range = None if limits is None else from_plain_data(OperatingRange, limits, "operating_range")
     except InputError as error:
         if index["written_by"] == __version__:
             raise
@@ -117,7 +122,7 @@ def _read(archive: zipfile.ZipFile) -> Model:
             f"{__version__}. Use that release or a later one"
         ) from None
     familiar = FamiliarRange(**arrays(index["familiar_range"]))
-    model = Model(recipe, training, familiar, [step(described) for described in index["steps"]])
+    model = Model(recipe, training, familiar, [step(described) for described in index["steps"]], operating_range)
     stated = {key: value for key, value in model.training.acquisition.items() if key != LINE_SPACING}
     if not model.reads_mri:
         Acquisition.from_mapping(stated, "its training")

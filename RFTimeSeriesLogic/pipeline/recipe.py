@@ -1,6 +1,7 @@
 """A recipe: the frames, features, classifier and validation of a study, as data."""
 
 import tomllib
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,12 @@ from RFTimeSeriesLogic.formats.reading import read_text, unique_keys
 from RFTimeSeriesLogic.formats.typed_text import folded, tidied
 from RFTimeSeriesLogic.learning.classifiers import CLASSIFIERS
 from RFTimeSeriesLogic.learning.fitting import Learner
-from RFTimeSeriesLogic.pipeline.extraction import is_time_series
 from RFTimeSeriesLogic.pipeline.recipe_features import FeaturesSection
 from RFTimeSeriesLogic.pipeline.recipe_frames import FramesSection
 from RFTimeSeriesLogic.pipeline.recipe_learning import ClassifierSection, SelectionSection, ValidationSection
 from RFTimeSeriesLogic.pipeline.recipe_lesions import LesionsSection
 from RFTimeSeriesLogic.pipeline.recipe_motion import MotionSection
+from RFTimeSeriesLogic.pipeline.set_rules import follows_tissue, is_time_series
 
 BUILT_IN = Path(__file__).with_name("recipes")
 # Free text, and the settings of a classifier, such as C.
@@ -54,6 +55,15 @@ class Recipe:
     @property
     def is_time_series(self) -> bool:
         return not self.features.reads_mri and is_time_series(self.features.sets)
+
+    @property
+    def takes_any_rate(self) -> bool:
+        """Whether its features hold at any frame rate and length that resolve their lags."""
+        return self.is_time_series and follows_tissue(self.features.sets)
+
+    def needs_tissue(self, labels: Collection[str]) -> bool:
+        """Whether cells without a steady echo must be left out. They are not where blood may be one of two tissues."""
+        return not self.takes_any_labels or bool({"benign", "malignant"} & set(labels))
 
     @property
     def learner(self) -> Learner:

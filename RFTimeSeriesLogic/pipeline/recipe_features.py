@@ -12,7 +12,7 @@ from RFTimeSeriesLogic.core.records import require
 from RFTimeSeriesLogic.core.regions import Region
 from RFTimeSeriesLogic.features import MRI_SET_MODULES
 from RFTimeSeriesLogic.features.feature_set import feature_set
-from RFTimeSeriesLogic.pipeline.extraction import require_known_options
+from RFTimeSeriesLogic.pipeline.set_rules import require_known_options
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ class MotionSection:
     """Attributes:
     exclude: A cell whose tissue drifted away has no estimate.
     stillest: Take the stillest run of frames, and not the first.
-    compensate: Undo the movement that the whole image shares. Cells are then judged on what is left.
+    compensate: Undo the movement that the whole image shares. Cells are then judged on what is left. The
+        coherence features follow the tissue whatever this says.
     """
 
     exclude: bool = True
@@ -25,9 +26,9 @@ class MotionSection:
         return steadied(recording) if self.compensate else recording
 
     def judged(self, prepared: Recording, cells: Cells) -> CellMotion:
-        """The figures are those of the recording as acquired; `moved` marks the cells to leave out."""
+        """The figures are those of the recording as acquired; `moved` marks the cells that still drift."""
         found = cell_motion(prepared, cells)
         moved = found.moved
         if isinstance(prepared, SteadiedRecording):
             found, moved = cell_motion(prepared.shifted.original, cells), moved | prepared.left_the_field(cells)
-        return replace(found, moved=moved & self.exclude)
+        return replace(found, moved=moved)

@@ -9,8 +9,10 @@ from RFTimeSeriesLogic.core.cells import Cells, tile
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.regions import WholeFrame
 from RFTimeSeriesLogic.core.samples import FrameStack, frame_of
+from RFTimeSeriesLogic.quality.conditions import snr_db_of
 from RFTimeSeriesLogic.quality.drift import at_cells, cell_motion
-from RFTimeSeriesLogic.quality.levels import clipped_share, snr_db
+from RFTimeSeriesLogic.quality.examination import examine
+from RFTimeSeriesLogic.quality.levels import clipped_share
 from RFTimeSeriesLogic.quality.motion import Motion, measure_motion
 from RFTimeSeriesLogic.quality.quality_words import quality_in_words
 from RFTimeSeriesLogic.quality.stillest import stillest_start
@@ -19,6 +21,7 @@ from RFTimeSeriesLogic.quality.timing import FrameFaults, frame_faults
 AXIAL_MEDIAN, SIDEWAYS_MEDIAN = "median, axial", "median, sideways"
 _DEPTHS = 4
 _USUAL_FRAMES = 128
+_MIN_FRAMES_FOR_NOISE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +32,7 @@ class Quality:
         moved: Booleans: the tissue drifted away, so a map gives no estimate.
         followed: Booleans: False in blood and noise, whose motion is their neighbours', or 0 if none is followed.
         clipped_share: Of a cell's samples, those that reach the converter's limit in any frame.
-        snr_db: See `levels.snr_db`.
+        snr_db: The echo's power over the noise's.
         times_s: `(frame,)` since the first; None where neither timestamps nor a frame rate are stated.
         curves_mm: `(frame,)` displacements by name, away from the probe or towards later lines: the cells' medians,
             and axially the depth that moves most in each quarter of the depths. Empty for one frame.
@@ -112,7 +115,7 @@ def assess_quality(recording: Recording, cells: Cells | None = None) -> Quality:
             liveliest = band[by_depth[:, band].std(0).argmax()]
             curves[f"axial at {depths_mm[liveliest]:.1f} mm"] = by_depth[:, liveliest]
     drift, pulsation, step = figures
-    snr = snr_db(recording, cells, usable & ~np.isin(recording.frames, faults.repeated))
+    snr = _snr_db(recording, cells, usable & ~np.isin(recording.frames, faults.repeated))
     clipped, times_s = clipped_share(held, cells), _times_s(recording)
     return Quality(
         recording,
@@ -151,6 +154,17 @@ def _bridged(recording: Recording, usable: np.ndarray) -> Recording:
     frames = [frame_of(capture.samples, number) for number in good]
     latest = np.maximum(np.searchsorted(good, np.arange(capture.samples.shape[0]), "right") - 1, 0)
     return replace(recording, capture=replace(capture, samples=FrameStack([frames[index] for index in latest])))
+
+
+def _snr_db(recording: Recording, cells: Cells, fresh: np.ndarray) -> np.ndarray:
+    """Over the frames that are `fresh`, since a repeated one has no noise of its own."""
+    if fresh.sum() < _MIN_FRAMES_FOR_NOISE:
+        return np.full(len(cells), np.nan)
+    if not fresh.all():
+        frames = FrameStack([frame_of(recording.capture.samples, at) for at in np.array(recording.frames)[fresh]])
+        capture = replace(recording.capture, samples=frames, frame_times_s=None, valid_frames=None)
+        recording = Recording.from_capture(capture)
+    return snr_db_of(examine(recording, cells).conditions["noise"])
 
 
 def _by_depth(motion: Motion, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

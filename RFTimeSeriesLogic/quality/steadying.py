@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from RFTimeSeriesLogic.core.cells import Cells
-from RFTimeSeriesLogic.core.errors import MissingAcquisitionError
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.samples import ALL, Block, FrameWindow, Samples, frame_of
 from RFTimeSeriesLogic.core.saturation import Limits
@@ -32,8 +31,7 @@ _HARMLESS_SLIDE_LINES, _DEAD_REACH_LINES = 0.05, 1.5
 
 def steadied(recording: Recording) -> "SteadiedRecording":
     """With the tissue held where the first frame shows it. Samples are shifted as they are read."""
-    if (rate_hz := recording.acquisition.frame_rate_hz) is None:
-        raise MissingAcquisitionError(recording.source, ["frame_rate_hz"], "to tell the hand from the heartbeat")
+    rate_hz = recording.frame_rate_for("to tell the hand from the heartbeat")
     shifted = ShiftedSamples(recording, measure_bulk(recording).without_heartbeat(rate_hz))
     return SteadiedRecording(recording.capture, recording.frames, recording.geometry, shifted=shifted)
 

@@ -69,9 +69,9 @@ class TissueMovement:
 
         bands = np.array([band_noise(random, band, times_s) for band in pairwise(_BAND_EDGES_HZ)])
         warming_k = patient.warming_k_s * _COOLING_S * -np.expm1(-times_s / _COOLING_S)
-        heartbeat = _heartbeat(patient.heart_rate_hz * times_s + random.random())
+        beat = heartbeat(patient.heart_rate_hz * times_s + random.random())
         breath = np.sin(2 * np.pi * (patient.breathing_hz * times_s + random.random()))
-        courses = np.vstack([bands.real, bands.imag, heartbeat, warming_k, breath]).T
+        courses = np.vstack([bands.real, bands.imag, beat, warming_k, breath]).T
         self.courses = np.ascontiguousarray(courses - courses[0], np.float32)
 
     def activity(self, line: int) -> np.ndarray:
@@ -91,8 +91,8 @@ class TissueMovement:
         return shapes.reshape(len(shapes), -1)[:, : self._samples]
 
 
-def _heartbeat(beats: np.ndarray) -> np.ndarray:
-    """Of root mean square 1."""
+def heartbeat(beats: np.ndarray) -> np.ndarray:
+    """The course of a pulsation after these numbers of beats, with a root mean square of 1."""
     orders = np.arange(1, len(_HEARTBEAT_HARMONICS) + 1)
     wave = (np.sin(2 * np.pi * beats[:, None] * orders) * _HEARTBEAT_HARMONICS).sum(1)
     return np.asarray(wave * 2**0.5 / np.linalg.norm(_HEARTBEAT_HARMONICS))

@@ -106,8 +106,8 @@ def exclusions(trial: Trial) -> dict[str, Any]:
         reasons = Counter(Status(code).word for code in status[own & (status != Status.OK)].tolist())
         kept = float(results.estimated[:, own].sum() / results.tested[:, own].sum()) if own.any() else None
         classes[name] = {"cells": int(own.sum()), "share_kept": kept, "reasons": dict(sorted(reasons.items()))}
-    # A cell that moved or is unfamiliar gets its raw score. One without features has none, so its pairs count half.
-    if (status == Status.MOVED).any():
+    # A flagged or unfamiliar cell gets its raw score. One without features has none, so its pairs count half.
+    if (status >= Status.MOVED).any():
         results = held_out(trial.features.table.matrix(trial.recipe.features.columns), trial.splits, trial.predictors)
     everything = cell_level(examples, results, 0.5, results.tested)
     scored = ~np.isnan(everything.score)

@@ -16,16 +16,16 @@ from RFTimeSeriesLogic.core.frame_marks import frame_marks
 from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.samples import DeferredSamples
-from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.features.feature_set import Options, feature_set
 from RFTimeSeriesLogic.formats.metadata import Metadata
 from RFTimeSeriesLogic.formats.reading import naming
 from RFTimeSeriesLogic.formats.source_files import source_files
-from RFTimeSeriesLogic.pipeline.extraction import measured_options
-from RFTimeSeriesLogic.pipeline.recipe_motion import MotionSection
-from RFTimeSeriesLogic.quality.digest import QualityDigest, level_figures, motion_figures
+from RFTimeSeriesLogic.pipeline.extraction import Extraction, extract_admitted
+from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.pipeline.set_rules import is_time_series, measured_options
+from RFTimeSeriesLogic.quality.digest import QualityDigest
 from RFTimeSeriesLogic.quality.drift import CellMotion
-from RFTimeSeriesLogic.quality.levels import echo_level_db
+from RFTimeSeriesLogic.quality.levels import clipped_share, echo_level_db
 from RFTimeSeriesLogic.quality.stillest import stillest_start
 from RFTimeSeriesLogic.quality.timing import frame_faults, require_even_frames
 from RFTimeSeriesLogic.studies.cache import Arrays, Cache, code_version, key_of, stamp_of
@@ -61,7 +61,6 @@ class CachedRecording:
         self._cohort, self._row, self._cache = cohort, replace(row, columns=columns), cache
         self._path = cohort.folder / columns["recording"]
         self._opened: Recording | None = None
-        self._last_prepared: tuple[object, Recording] | None = None
         stated = cohort.overrides | {key: text for key, text in columns.items() if key in ACQUISITION_KEYS}
         samples, describing = source_files(self._path, cohort.acquisition, stated)
         files = [*samples, *describing, cohort.folder / columns["pose"] if "pose" in columns else None]
@@ -108,42 +107,57 @@ class CachedRecording:
         key = self._key_of("stillest", part, str(count))
         return int(self._cache.plain(key, lambda: self._read(partial(stillest_start, count=count), part)))
 
-    def motion(self, part: Recording, cells: Cells, section: MotionSection) -> CellMotion:
-        def computed(recording: Recording) -> Arrays:
-            return vars(section.judged(self._prepared(recording, section), cells))
-
-        key = self._key_of("motion", part, cells_key(cells), repr(cells.grid), repr(replace(section, stillest=False)))
-        return CellMotion(**self._cache.arrays(key, lambda: self._read(computed, part)))
-
-    def quality(self, part: Recording, cells: Cells, motion: CellMotion) -> QualityDigest:
-        key = self._key_of("quality", part, cells_key(cells))
-        snr, clipped = self._cache.plain(key, lambda: self._read(partial(level_figures, cells=cells), part))
-        lost = self._cache.plain(key_of(self._key, "lost"), lambda: self._read(frame_faults).lost())
-        return QualityDigest(*motion_figures(motion, cells), snr, clipped, lost, part.frame_times_s is not None)
-
-    def features(
+    def extraction(
         self,
         part: Recording,
         cells: Cells,
-        name: str,
+        recipe: Recipe,
         values: Mapping[str, float],
         reference: "CachedRecording | None",
-        motion: MotionSection,
-    ) -> FeatureTable:
-        chosen = feature_set(name)
-        own = {key: value for key, value in sorted(values.items()) if key in chosen.options}
-        calibrating = reference if chosen.takes_reference else None
+        label: str,
+    ) -> Extraction:
+        told, remember = (
+            Options(values, reference.whole if reference else None),
+            partial(self.remembered, part, cells, reference),
+        )
+        sets, needs_tissue = recipe.features.sets, recipe.needs_tissue([label])
+        return extract_admitted(part, cells, sets, told, recipe.motion, needs_tissue, remember)
 
-        def computed(recording: Recording) -> Arrays:
-            table = _with_options(partial(chosen.compute, self._prepared(recording, motion), cells), own, calibrating)
-            texts = {"columns": np.array(table.columns), "notes": np.array(table.notes, str)}
-            return texts | {"values": table.values, "status": table.status}
+    def motion(self, part: Recording, cells: Cells, recipe: Recipe) -> CellMotion:
+        """As the extraction of a resolved recipe of time series finds it."""
+        timed = recipe.features.with_sets([name for name in recipe.features.sets if is_time_series([name])])
+        motion = self.extraction(part, cells, replace(recipe, features=timed), timed.options, None, "").motion
+        assert motion is not None
+        return motion
 
-        settings = (cells_key(cells), repr(cells.grid), repr(own), calibrating._key if calibrating else "")
-        key = self._key_of("set", part, name, *settings, str(motion.compensate))
-        stored = self._cache.arrays(key, lambda: self._read(computed, part))
-        columns, notes = (tuple(stored[texts].tolist()) for texts in ("columns", "notes"))
-        return FeatureTable(chosen.unit, columns, stored["values"], stored["status"], notes=notes)
+    def remembered(
+        self,
+        part: Recording,
+        cells: Cells,
+        reference: "CachedRecording | None",
+        settings: str,
+        compute: Callable[[], Arrays],
+    ) -> Arrays:
+        """What `compute` gives for these cells under these `settings`."""
+
+        def from_unchanged_files() -> Arrays:
+            arrays = compute()
+            for source in filter(None, (self, reference)):
+                source._require_unchanged()
+            return arrays
+
+        key = self._key_of(
+            "arrays", part, cells_key(cells), repr(cells.grid), reference._key if reference else "", settings
+        )
+        return self._cache.arrays(key, from_unchanged_files)
+
+    def quality(self, part: Recording, cells: Cells, motion: CellMotion, noise: np.ndarray) -> QualityDigest:
+        key = self._key_of("clipped", part, cells_key(cells))
+        clipped = self._cache.plain(
+            key, lambda: float(np.nanmean(self._read(partial(clipped_share, cells=cells), part)))
+        )
+        lost = self._cache.plain(key_of(self._key, "lost"), lambda: self._read(frame_faults).lost())
+        return QualityDigest.of(motion, cells, noise, clipped, lost, part.frame_times_s is not None)
 
     def echo_level_db(self, part: Recording, cells: Cells) -> np.ndarray:
         def computed(recording: Recording) -> list[float]:
@@ -154,7 +168,7 @@ class CachedRecording:
 
     def close(self) -> None:
         """Let go of the samples. They are opened again if needed."""
-        self._opened = self._last_prepared = None
+        self._opened = None
 
     @cached_property
     def _header(self) -> dict[str, Any]:
@@ -175,18 +189,15 @@ class CachedRecording:
         self._opened = self._opened or self._cohort.recording(self._row)
         return self._opened
 
-    def _prepared(self, recording: Recording, section: MotionSection) -> Recording:
-        """Sets and regions of one recording share one measurement of its bulk movement."""
-        if self._last_prepared is None or self._last_prepared[0] != (recording.frames, section):
-            self._last_prepared = (recording.frames, section), section.prepared(recording)
-        return self._last_prepared[1]
-
     def _read(self, work: Callable[[Recording], Result], part: Recording | None = None) -> Result:
-        """A result from other bytes than those that were hashed must never be stored under their key."""
         result = work(self._open() if part is None else replace(self._open(), frames=part.frames))
+        self._require_unchanged()
+        return result
+
+    def _require_unchanged(self) -> None:
+        """A result from other bytes than those that were hashed must never be stored under their key."""
         if changed := [path for path, stamp in self._stamps.items() if stamp_of(path) != stamp]:
             raise InputError(f"{changed[0]} changed while the cohort was being read. Run it again.")
-        return result
 
 
 def _with_options(

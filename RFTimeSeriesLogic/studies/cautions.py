@@ -42,5 +42,5 @@ def cautions(trial: Trial, metrics: dict[str, Any]) -> list[str]:
         found.append(f"Only {shares} of the {cell}s of the classes have an estimate. See the exclusions.")
     tested = trial.examples.region[trial.results.tested.any(0)]
     if lost := len(set(tested.tolist()) - set(trial.regions.unit.tolist())):
-        found.append(f"Regions without any estimate are left out of the figures: {lost}.")
+        found.append(f"Regions with too few estimates for a call are left out of the figures: {lost}.")
     return found

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from RFTimeSeriesLogic.core.frame_marks import landmarks
 from RFTimeSeriesLogic.core.progress import Progress, by_group, silent
 from RFTimeSeriesLogic.core.table import FeatureTable
-from RFTimeSeriesLogic.pipeline.extraction import side_by_side
+from RFTimeSeriesLogic.pipeline.conditions import probe_kind
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 from RFTimeSeriesLogic.quality.digest import QualityDigest
@@ -52,7 +53,8 @@ class CohortFeatures:
     table: Its keys are `patient`, `recording`, `region` (an index into `regions`), `label`, and those that the
         `modality` names, such as `gain_db`, the level of a cell's echoes.
     regions: In an order of their own, so that the order of the cohort's rows changes no result.
-    frames: The length of every series.
+    frames: The length of every series; the median, where they may differ.
+    duration_s, probes: As in `Training`.
     options: Those of the feature sets that were measured on this cohort.
     """
 
@@ -64,6 +66,8 @@ class CohortFeatures:
     simulated: bool
     options: dict[str, float] = field(default_factory=dict)
     modality: Modality = RF
+    duration_s: float | None = None
+    probes: tuple[str, ...] = ()
 
 
 def cohort_features(
@@ -100,6 +104,8 @@ def cohort_features(
         tuple(sorted({landmarks(each.source.marks) for each in survey.rows})),
         any(each.recording.capture.simulated for each in survey.rows),
         survey.options,
+        duration_s=median(each.recording.duration_s for each in survey.rows) if recipe.takes_any_rate else None,
+        probes=tuple(sorted({probe_kind(each.recording) for each in survey.rows if recipe.is_time_series})),
     )
 
 
@@ -121,17 +127,15 @@ def _of_recording(
 
 def _of_row(each: SurveyedRow, recipe: Recipe, options: dict[str, float]) -> _Found:
     source, recording, cells = each.source, each.recording, each.cells
-    sets = dict.fromkeys(recipe.features.sets)
-    tables = [source.features(recording, cells, name, options, each.reference, recipe.motion) for name in sets]
+    table, motion = source.extraction(recording, cells, recipe, options, each.reference, each.label)
     if each.reference is not None:
         each.reference.close()
     record = RegionRecord(each.row, each.label, _settings(each), source.content_hash, frames=recording.frames)
     keys = {"gain_db": source.echo_level_db(recording, cells)}
-    if recipe.is_time_series:
-        motion = source.motion(recording, cells, recipe.motion)
-        record = replace(record, motion=motion, quality=source.quality(recording, cells, motion))
+    if motion is not None:
+        quality = source.quality(recording, cells, motion, table.conditions["noise"])
+        record = replace(record, motion=motion, quality=quality)
         keys |= {"drift_mm": motion.drift_mm, "pulsation_mm": motion.pulsation_mm}
-    table = side_by_side(tables, cells, record.motion.moved if record.motion else False)
     if table.unit != "cell":
         keys = {name: np.median(values)[None] for name, values in keys.items()}
     return _Found(record, replace(table, keys=table.keys | keys))

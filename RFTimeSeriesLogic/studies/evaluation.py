@@ -10,10 +10,10 @@ import numpy as np
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress, silent
 from RFTimeSeriesLogic.learning.levels import paired_difference
-from RFTimeSeriesLogic.pipeline.extraction import describes_regions
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
 from RFTimeSeriesLogic.pipeline.recipe_lesions import LesionsSection
+from RFTimeSeriesLogic.pipeline.set_rules import describes_regions
 from RFTimeSeriesLogic.studies import breakdowns, checks
 from RFTimeSeriesLogic.studies.cautions import cautions
 from RFTimeSeriesLogic.studies.cohort import Cohort, as_cohort

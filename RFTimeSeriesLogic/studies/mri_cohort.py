@@ -15,10 +15,10 @@ from RFTimeSeriesLogic.core.progress import Progress
 from RFTimeSeriesLogic.core.records import require
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.formats.mri import read_mri, read_mri_region
-from RFTimeSeriesLogic.pipeline.extraction import describes_regions
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.mri import admit_scan, mri_features, pixel_ranges
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.pipeline.set_rules import describes_regions
 from RFTimeSeriesLogic.studies.cache import sha256_of
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
 from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures, RegionRecord, place_of, with_origin

@@ -4,18 +4,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from statistics import median
+from statistics import median, median_low
 
 from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress, by_group
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.threads import each_in_threads
+from RFTimeSeriesLogic.features.feature_set import Options
 from RFTimeSeriesLogic.pipeline.conditions import Conditions, common_conditions, conditions_of, rate_advice
-from RFTimeSeriesLogic.pipeline.extraction import require_computable, takes_reference
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 from RFTimeSeriesLogic.pipeline.recipe_frames import UnreachableRateError
+from RFTimeSeriesLogic.pipeline.set_rules import require_computable, takes_reference
 from RFTimeSeriesLogic.studies.cache import Cache
 from RFTimeSeriesLogic.studies.cached_recording import CachedRecording, cells_key, rows_by_recording
 from RFTimeSeriesLogic.studies.cohort import Cohort, Row
@@ -43,7 +44,7 @@ class SurveyedRow:
 class Survey:
     """Attributes:
     rows: Those that share a recording are side by side.
-    frames: The length of every series.
+    frames: The length of every series; the median, where they may differ.
     options: Those that the sets need and the recipe does not state: each one's median over the recordings.
     """
 
@@ -111,7 +112,8 @@ class _Surveyor:
         survey = Survey(frames=self._common_length())
         for source, sharing in groupby(self._parts.values(), lambda each: each[1]):
             for row, _, longest in sharing:
-                part = self._cut(row, source, longest, survey.frames)
+                length = len(longest.frames) if self._recipe.takes_any_rate else survey.frames
+                part = self._cut(row, source, longest, length)
                 if self._recipe.is_time_series and self._known_even.get(row.number) != part.frames:
                     with self._problems.of(row):
                         source.require_even_frames(part)
@@ -154,7 +156,7 @@ class _Surveyor:
         with self._problems.of(row):
             part = self._frames_of(row, source)
             used, sets = part.frames, self._recipe.features.sets
-            require_computable(part, sets)
+            require_computable(part, sets, Options(self._recipe.features.options))
             self._conditions[f"row {row.number}, {part.source}"] = conditions_of(part, sets)
             self._parts[row.number] = (row, source, part)
             if takes_reference(sets):
@@ -181,7 +183,7 @@ class _Surveyor:
         key = repr(sorted(opening.columns.items()))
         if key not in self._opened_references:
             reference = CachedRecording(replace(self._cohort, rows=()), opening, Cache(self._cohort.folder))
-            require_computable(reference.whole, ["spectral"])
+            require_computable(reference.whole, ["spectral"], Options())
             reference.close()
             self._opened_references[key] = reference
         self._references[row.number] = self._opened_references[key]
@@ -199,15 +201,16 @@ class _Surveyor:
         except UnreachableRateError:
             self._has_unreachable_rate = True
             raise
-        held = len(part.frames)
         # The other sets read the first frame only, so a recording's length must not matter to them.
-        most = (section.at_most or held) if self._recipe.is_time_series else 1
-        return part.select_frames(slice(min(held, section.count or most)))
+        most = section.max_frames(part) if self._recipe.is_time_series else section.count or 1
+        return part.select_frames(slice(min(len(part.frames), most)))
 
     def _common_length(self) -> int:
+        section, lengths = self._recipe.frames, [len(part.frames) for _, _, part in self._parts.values()]
+        if self._recipe.takes_any_rate and (self._model or not section.count):
+            return median_low(lengths or [1])
         if self._model is not None:
             return self._model.training.frames
-        section, lengths = self._recipe.frames, [len(part.frames) for _, _, part in self._parts.values()]
         wanted = section.count or max(lengths, default=1)
         fewest = section.count or _SHORTEST_SHARE * wanted
         after = " left" * bool(section.first) + (f" at {section.rate_hz:g} Hz" if section.rate_hz else "")

@@ -1,5 +1,6 @@
 """From a cohort to a model."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures, cohort_fea
 from RFTimeSeriesLogic.studies.grades import studied_rows
 from RFTimeSeriesLogic.studies.labels import two_classes
 from RFTimeSeriesLogic.studies.protocol import examples_of, require_trainable, resolved, side_of_split
+from RFTimeSeriesLogic.studies.tolerance import find_operating_range
 
 
 def train_model(
@@ -36,7 +38,11 @@ def train_model(
     recipe = load_recipe(recipe)
     cohort = studied_rows(side_of_split(cohort, recipe, testing=False), recipe)
     classes = cohort_classes(cohort, recipe, positive)
-    return fit_model(cohort_features(cohort, recipe, frames, progress), recipe, classes)
+    features = cohort_features(cohort, recipe, frames, progress)
+    model = fit_model(features, recipe, classes)
+    if not recipe.is_time_series:
+        return model
+    return replace(model, operating_range=find_operating_range(cohort, features, model, progress))
 
 
 def cohort_classes(cohort: Cohort, recipe: Recipe, positive: str | None = None) -> tuple[str, str]:
@@ -64,6 +70,8 @@ def fit_model(features: CohortFeatures, recipe: Recipe, classes: tuple[str, str]
         regions=len(np.unique(table["region"])),
         cells=len(table),
         whole_glands=any(region.row.is_rest_of_gland for region in features.regions),
+        duration_s=features.duration_s,
+        probes=features.probes,
     )
     predictor = fit_predictor(examples, recipe.learner)
     return Model(recipe, training, predictor.familiar, predictor.steps)

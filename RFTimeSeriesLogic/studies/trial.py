@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from RFTimeSeriesLogic.core.progress import Progress, silent
+from RFTimeSeriesLogic.core.status import Status, can_be_called, flagged, is_out_of_range
 from RFTimeSeriesLogic.learning.examples import Examples
 from RFTimeSeriesLogic.learning.levels import Level, cell_level, group_level, region_level
 from RFTimeSeriesLogic.learning.predictor import Predictor
@@ -44,7 +45,20 @@ class Trial:
 
     @cached_property
     def regions(self) -> Level:
-        return region_level(self.examples, self.cells, self.recipe.classifier.region_share)
+        """Of those that keep enough cells for a call, as on a map."""
+        cells = self.cells
+        called = self._can_be_called()[cells.repeat, self.examples.region[cells.unit]]
+        return region_level(self.examples, cells.where(called), self.recipe.classifier.region_share)
+
+    def _can_be_called(self) -> np.ndarray:
+        """`(repeat, region)` booleans."""
+        status, results, owner = self.features.table.status, self.results, self.examples.region
+        found = []
+        for tested, estimated in zip(results.tested, results.estimated, strict=True):
+            own = flagged(status, ~estimated, Status.UNLIKE_TRAINING)
+            counted = (own != Status.OUTSIDE_IMAGE, estimated, is_out_of_range(own))
+            found.append(can_be_called(*(np.bincount(owner, each & tested) for each in counted)))
+        return np.array(found)
 
     @property
     def by_patient(self) -> bool:
@@ -96,6 +110,7 @@ def examples_and_splits(
 
 def outside_trial(features: CohortFeatures, model: Model) -> Trial:
     negative, positive = model.training.classes
+    features = replace(features, table=model.judged(features.table))
     examples = examples_of(features, model.recipe, (negative, positive))
     everything = np.ones(len(examples), bool)
     splits = [Split("outside cohort", ~everything, everything)]

@@ -8,6 +8,7 @@ from scipy import signal
 
 from RFTimeSeriesLogic import Box, Recording, read_cohort
 from RFTimeSeriesLogic.core.regions import WholeFrame
+from RFTimeSeriesLogic.features.feature_set import Options, feature_set
 from RFTimeSeriesLogic.simulation.cases import simulate_case
 from RFTimeSeriesLogic.studies.cache import FOLDER
 from RFTimeSeriesLogic.studies.simulated_files import COHORT_TABLE, write_cohort
@@ -47,6 +48,11 @@ def varied_inputs():
     inputs = {name: (Recording.from_capture(capture), [WholeFrame()]) for name, capture in captures.items()}
     boxes = [Box((x, z), (3, 3)) for x in range(-8, 8, 4) for z in range(4, 16, 4)]
     return inputs | {"12 small regions": (inputs["Usual"][0], boxes)}
+
+
+def unchecked_features(recording, cells, name, options=None):
+    """A set's own work, without the checks of motion and quality, which no peer makes."""
+    return feature_set(name).compute(recording, cells, Options(options or {}))
 
 
 def cohort_in(folder, **kind):

@@ -12,9 +12,8 @@ from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.features.feature_set import Options
 from RFTimeSeriesLogic.features.parametric_maps import parametric_maps
 from RFTimeSeriesLogic.features.radiomics import map_features, sub_bands
-from RFTimeSeriesLogic.pipeline.extraction import features_of_cells
 from Testing.Benchmarks.depth_spectra_peer import peer_harmonic, peer_spectral
-from Testing.Benchmarks.inputs import varied_inputs
+from Testing.Benchmarks.inputs import unchecked_features, varied_inputs
 from Testing.Benchmarks.other_sets_peer import block_of, peer_parametric, peer_series, peer_shape, peer_spectrum
 from Testing.Benchmarks.temporal_peer import cell_series, peer_features
 from Testing.Benchmarks.textures_peer import has_mirp, peer_frame, run_mirp
@@ -56,7 +55,7 @@ SETS = {
 def against_the_peer(name, recording, regions):
     _, peer, options = SETS[name]
     tilings = [tile(region, recording.geometry) for region in regions]
-    rivals = partial(features_of_cells, sets=[name], options=Options(options)), partial(peer, **options)
+    rivals = partial(unchecked_features, name=name, options=options), partial(peer, **options)
     each_region = [lambda work=work: [work(recording, cells) for cells in tilings] for work in rivals]
     return speed_up(*least_cpu_seconds(each_region, 9, enough_s=1))
 

@@ -9,7 +9,7 @@ from RFTimeSeriesLogic.cli.main import main
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.learning.examples import Examples
-from RFTimeSeriesLogic.pipeline.extraction import features_of_cells, resolve_region
+from RFTimeSeriesLogic.pipeline.extraction import extract, resolve_region
 from RFTimeSeriesLogic.pipeline.model_file import load_model, save_model
 from RFTimeSeriesLogic.pipeline.recipe import BUILT_IN
 from RFTimeSeriesLogic.simulation.order import simulate_order_case
@@ -112,7 +112,7 @@ def test_a_saved_model_gives_strangers_the_same_likelihood_at_any_gain(model):
         capture = simulate_order_case(label, 7)
         recording = model.admit(Recording.from_capture(replace(capture, samples=capture.samples * gain)))
         cells = model.recipe.features.tile(resolve_region(patch_box(recording.geometry), recording), recording.geometry)
-        return model.predict(features_of_cells(recording, cells, ["series"])).likelihood
+        return model.predict(extract(recording, cells, ["series"]).table).likelihood
 
     assert likelihood("benign", 1.0).mean() < 0.4 < 0.6 < likelihood("malignant", 1.0).mean()
     assert likelihood("malignant", 1e-9) == pytest.approx(likelihood("malignant", 1.0))

@@ -21,10 +21,10 @@ from RFTimeSeriesLogic.core.regions import Region, within
 from RFTimeSeriesLogic.core.table import FeatureTable
 from RFTimeSeriesLogic.features.feature_set import Options, parse_options
 from RFTimeSeriesLogic.mapping.likelihood import LikelihoodMap, map_cells
-from RFTimeSeriesLogic.pipeline.extraction import is_time_series, side_by_side, tables_of_sets, takes_reference
+from RFTimeSeriesLogic.pipeline.extraction import extract
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.recipe_features import FeaturesSection
-from RFTimeSeriesLogic.quality.drift import cell_motion
+from RFTimeSeriesLogic.pipeline.set_rules import takes_reference
 
 # Carrying a whole gland through a deformable fusion is too slow to repeat while a needle is dragged.
 _sections: WeakKeyDictionary[Case, tuple[Any, Region]] = WeakKeyDictionary()
@@ -115,12 +115,6 @@ def reference_recording(settings: Settings, sets: Sequence[str]) -> Recording | 
     return Recording.from_capture(sequences.capture_of(node))
 
 
-def _features(recording: Recording, cells: Cells, sets: Sequence[str], options: Options) -> FeatureTable:
-    """Cells whose tissue drifted away keep their values and are marked, as under a model."""
-    tables = tables_of_sets(recording, cells, sets, options)
-    return side_by_side(tables, cells, is_time_series(sets) and cell_motion(recording, cells).moved)
-
-
 class Analysis:
     """Remembers the last results, so that moving one region costs only that region."""
 
@@ -160,7 +154,7 @@ class Analysis:
                 self._results[key] = known[key]
             elif model is None:
                 options = Options(parse_options(settings.feature_options.replace(",", " ").split()), reference)
-                self._results[key] = Result(recording, _features(recording, cells, sets, options))
+                self._results[key] = Result(recording, extract(recording, cells, sets, options).table)
             else:
                 mapped = map_cells(recording, model, _bounded(placement.region, outcome.bound), cells, reference)
                 self._results[key] = Result(recording, mapped.features, mapped, reference)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from RFTimeSeriesLogic.pipeline.extraction import takes_reference
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
+from RFTimeSeriesLogic.pipeline.set_rules import takes_reference
 from RFTimeSeriesLogic.studies.report.choices import kept_counts, shown_levels
 from RFTimeSeriesLogic.studies.trial import Trial
 

@@ -108,4 +108,4 @@ def _whole_image(evaluation: Evaluation, region: RegionRecord) -> tuple[Backdrop
     source = CachedRecording(cohort, region.row, Cache(cohort.folder))
     outlines = cohort.region(region.row, recording).outlines(recording.geometry)
     backdrop = Backdrop(BMode(recording).image(), cells, outlines)
-    return backdrop, source.motion(recording, cells, evaluation.trial.recipe.motion)
+    return backdrop, source.motion(recording, cells, evaluation.trial.recipe)

@@ -37,6 +37,12 @@ _REASONS = {
     Status.NO_SIGNAL.word: "No usable signal",
     Status.UNLIKE_TRAINING.word: "Unlike the training data, in every repeat",
     Status.MOVED.word: "Its tissue drifted away",
+    Status.NO_TISSUE.word: "No living tissue's echo",
+    Status.NOISE.word: "Noise outside the model's operating range",
+    Status.QUANTISATION.word: "Quantisation outside the model's operating range",
+    Status.PULSATION.word: "Pulsation outside the model's operating range",
+    Status.FRAME_AVERAGING.word: "Frame averaging outside the model's operating range",
+    Status.UNSTABLE_SCANNER.word: "Gain flicker or timing jitter outside the model's operating range",
 }
 
 

@@ -1,0 +1,75 @@
+"""The `coherence` set: how much of a cell's speckle changes within each of three lags.
+
+`docs/reference/coherence.md` gives the definition, and why the hand and the scanner hardly change it.
+"""
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.errors import InputError
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.table import FeatureTable
+from RFTimeSeriesLogic.features.feature_set import FeatureSet, Options
+
+LAG = "lag_ms"
+_DEFAULT_LAG_MS = 25.0
+_MULTIPLES = (1, 2, 4)
+# Scanners state frame rates in whole hertz.
+_MIN_LAG_FRAMES = 0.97
+_MIN_LONGEST_LAGS = 3
+# About what noise leaves uncertain. Smaller changes must not spread out under the logarithm.
+_FLOOR = 0.002
+_MAX_CLIPPED = 0.01
+_MIN_POWER = 1e-12
+
+
+def lags_in_frames(recording: Recording, options: Options) -> list[float]:
+    """Raises `InputError` unless the frames are fast enough for the shortest lag, and last for three of the longest."""
+    lag_ms, rate_hz = _lag_ms(options), recording.frame_rate_for("for the coherence features")
+    lags, frames = [lag_ms / 1000 * rate_hz * multiple for multiple in _MULTIPLES], len(recording.frames)
+    if lags[0] < _MIN_LAG_FRAMES:
+        raise InputError(
+            f"{recording.source}: at {rate_hz:.4g} Hz, frames are too far apart for the coherence features' shortest "
+            f"lag of {lag_ms:g} ms. Record at {1000 / lag_ms:.4g} Hz or more, train with a larger {LAG}, or use the "
+            "recipe temporal-svm."
+        )
+    if frames < (needed := round(_MIN_LONGEST_LAGS * lags[-1])):
+        raise InputError(
+            f"{recording.source}: the coherence features need at least {needed} frames at {rate_hz:.4g} Hz, for lags "
+            f"of up to {lag_ms * _MULTIPLES[-1]:g} ms, but there are only {frames}. "
+            f"Use a longer recording, or train with a smaller {LAG}."
+        )
+    return lags
+
+
+def coherence_features(recording: Recording, cells: Cells, options: Options) -> FeatureTable:
+    speckle = options.speckle
+    assert speckle is not None
+    from_noise = np.minimum(-np.log1p(-np.minimum(speckle.noise, 0.999)), speckle.decorrelation[0])
+    change = np.column_stack([speckle.at_lag(lag) - from_noise for lag in lags_in_frames(recording, options)])
+    faults = {
+        Status.OUTSIDE_IMAGE: cells.sample_counts == 0,
+        Status.CLIPPED: speckle.clipped > _MAX_CLIPPED,
+        Status.NO_SIGNAL: ~(speckle.power.min(0) > _MIN_POWER),
+    }
+    status = np.select(list(faults.values()), list(faults), Status.OK).astype(np.uint8)
+    values = np.where(status[:, None] == Status.OK, np.log(_FLOOR + np.maximum(change, 0)), np.nan)
+    columns = tuple(f"log_decorrelation_{_lag_ms(options) * multiple:g}ms" for multiple in _MULTIPLES)
+    return FeatureTable("cell", columns, values, status)
+
+
+def _lag_ms(options: Options) -> float:
+    if (lag_ms := options.values.get(LAG, _DEFAULT_LAG_MS)) <= 0:
+        raise InputError(f"{LAG} is {lag_ms:g}. Give a time above 0.")
+    return lag_ms
+
+
+FEATURE_SET = FeatureSet(
+    unit="cell",
+    compute=coherence_features,
+    fewest_frames=12,
+    depends_on=("sampling_frequency_mhz", "center_frequency_mhz"),
+    options={LAG: "the shortest lag; the others are two and four times as long (default 25)"},
+    lags=lags_in_frames,
+)

@@ -1,0 +1,53 @@
+"""One feature table from those of several sets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.table import FeatureTable
+
+
+def joined(
+    tables: Sequence[FeatureTable],
+    cells: Cells,
+    flags: np.ndarray | None = None,
+    conditions: Mapping[str, np.ndarray] | None = None,
+) -> FeatureTable:
+    """With the cells' centres. A cell has values only where every set gives it some. Beside a region's row, cells are
+    averaged.
+
+    Args:
+        flags: `(cells,)` the `Status` that the checks found. A flagged cell keeps its values.
+        conditions: `(cells,)` sizes by name.
+    """
+    centres, conditions = cells.centres, dict(conditions or {})
+    if any(table.unit == "region" for table in tables):
+        tables = [table if table.unit == "region" else _as_one_row(_flagged(table, flags)) for table in tables]
+        conditions = {name: np.median(sizes[cells.sample_counts > 0])[None] for name, sizes in conditions.items()}
+        centres, flags = centres.mean(0, keepdims=True), None
+    status = np.max([table.status for table in tables], axis=0)
+    # Sets that share a column, such as the four bands, give it once.
+    columns = {name: values for table in tables for name, values in zip(table.columns, table.values.T, strict=True)}
+    values = np.column_stack(list(columns.values()))
+    values[status != Status.OK] = np.nan
+    x, z = np.round(centres.T, 9) + 0.0
+    notes = tuple(dict.fromkeys(note for table in tables for note in table.notes))
+    keys = {"x_mm": x, "z_mm": z}
+    return _flagged(FeatureTable(tables[0].unit, tuple(columns), values, status, keys, notes, conditions), flags)
+
+
+def _flagged(table: FeatureTable, flags: np.ndarray | None) -> FeatureTable:
+    return table if flags is None else replace(table, status=np.where(table.usable, flags, table.status))
+
+
+def _as_one_row(table: FeatureTable) -> FeatureTable:
+    """A region that loses more than half of its cells has no value."""
+    usable = table.usable
+    if 2 * usable.sum() >= len(table):
+        values, status = table.values[usable].mean(0), int(Status.OK)
+    else:
+        values, status = np.full(len(table.columns), np.nan), int(np.bincount(table.status[~usable]).argmax())
+    return replace(table, unit="region", values=values[None], status=np.array([status], np.uint8))

@@ -1,0 +1,56 @@
+"""The scanning conditions under which a model's estimates hold."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.records import require
+from RFTimeSeriesLogic.core.status import Status, flagged
+from RFTimeSeriesLogic.quality.conditions import CONDITIONS
+
+Sizes = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class OperatingRange:
+    """The lowest and highest size of each condition that a model tolerates, by the names in `CONDITIONS`."""
+
+    limits: dict[str, tuple[float, ...]]
+
+    def __post_init__(self) -> None:
+        for name, limits in self.limits.items():
+            require(name in CONDITIONS, f"{name} is not a known condition")
+            require(len(limits) == 2 and 0 <= limits[0] <= limits[1], f"{name} needs a lowest and a highest size")
+
+    def judged(self, status: np.ndarray, sizes: Sizes) -> np.ndarray:
+        """`status`, with the reason in each cell that was OK and lies outside. An unknown size lies inside."""
+        for name, outside in self._outside(sizes):
+            status = flagged(status, outside, CONDITIONS[name].status)
+        return status
+
+    def faults_in_words(self, status: np.ndarray, sizes: Sizes) -> list[str]:
+        """A sentence for each condition that took the estimate of cells whose `status` was OK."""
+        sentences, left = [], status == Status.OK
+        for name, outside in self._outside(sizes):
+            if (lost := left & outside).any():
+                condition, left = CONDITIONS[name], left & ~outside
+                size = condition.in_words(float(np.quantile(sizes[name][lost], 0.5, method="lower")))
+                sentences.append(
+                    f"Outside the model's operating range, so without an estimate: {lost.sum()} of {len(status)} "
+                    f"cells, for {condition.noun} of about {size}. It takes {self._limits_in_words(name)}."
+                )
+        return sentences
+
+    def in_words(self) -> str:
+        return "; ".join(f"{CONDITIONS[name].noun} {self._limits_in_words(name)}" for name in self.limits)
+
+    def _outside(self, sizes: Sizes) -> Iterator[tuple[str, np.ndarray]]:
+        for name in CONDITIONS:
+            if name in self.limits and name in sizes:
+                low, high = self.limits[name]
+                yield name, (sizes[name] < low) | (sizes[name] > high)
+
+    def _limits_in_words(self, name: str) -> str:
+        (low, high), in_words = self.limits[name], CONDITIONS[name].in_words
+        return f"from {in_words(low)} to {in_words(high)}" if low else f"{in_words(high)} or better"

@@ -1,0 +1,55 @@
+"""What a choice of feature sets needs of a recording and its options."""
+
+from collections.abc import Mapping, Sequence
+
+from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.features.feature_set import Options, feature_set
+
+
+def is_time_series(sets: Sequence[str]) -> bool:
+    return any(feature_set(name).fewest_frames > 1 for name in sets)
+
+
+def follows_tissue(sets: Sequence[str]) -> bool:
+    """Whether these are time series that undo axial motion themselves, and hold at any frame rate and length."""
+    return is_time_series(sets) and all(feature_set(name).lags for name in sets if is_time_series([name]))
+
+
+def takes_reference(sets: Sequence[str]) -> bool:
+    return any(feature_set(name).takes_reference for name in sets)
+
+
+def describes_regions(sets: Sequence[str]) -> bool:
+    """Then there is one row for a region, and a model gives a score and no map."""
+    return any(feature_set(name).unit == "region" for name in sets)
+
+
+def measured_options(recording: Recording, sets: Sequence[str], options: Options) -> dict[str, float]:
+    """Those that the sets need and that are not stated."""
+    found = {key: value for name in sets for key, value in feature_set(name).measure(recording, options).items()}
+    return {key: float(value) for key, value in found.items() if key not in options.values}
+
+
+def require_known_options(sets: Sequence[str], values: Mapping[str, float]) -> None:
+    known = [key for name in sets for key in feature_set(name).options]
+    if unknown := [key for key in values if key not in known]:
+        offered = f"Choose from {', '.join(dict.fromkeys(known))}" if known else "They take none"
+        raise InputError(f"{unknown[0]} is not an option of the sets {', '.join(sets)}. {offered}.")
+
+
+def require_computable(recording: Recording, sets: Sequence[str], options: Options) -> None:
+    """What can be told without reading samples. A time series also needs `require_even_frames`."""
+    if not sets:
+        raise InputError("No feature set was named.")
+    if "demodulation_frequency_mhz" in recording.capture.missing():
+        raise MissingAcquisitionError(recording.source, ["demodulation_frequency_mhz"], "for features of IQ data")
+    for name in sets:
+        chosen, held = feature_set(name), len(recording.frames)
+        if chosen.lags and held > 1:
+            chosen.lags(recording, options)
+        if held < (needed := chosen.fewest_frames):
+            raise InputError(
+                f"{recording.source}: the {name} features need at least {needed} frames, but "
+                f"{'there is only 1' if held == 1 else f'there are only {held}'}. Use a longer recording."
+            )

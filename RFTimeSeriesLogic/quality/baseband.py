@@ -1,0 +1,186 @@
+"""Short windows of RF as complex baseband samples, held still on the tissue as it moves along the beam.
+
+A window is first taken at whole samples, where a few tracked lines say that its tissue has gone. The phase of its own
+echoes then gives what is left of the movement, which a phase ramp over its spectrum undoes, taper and all.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.samples import ALL
+from RFTimeSeriesLogic.quality.axial_tracking import TINY
+from RFTimeSeriesLogic.quality.motion import Motion
+from RFTimeSeriesLogic.quality.patches import Patches
+
+_MIN_WINDOW_SAMPLES = 16
+_MIN_BINS = 5
+_RAMP_STEPS_A_SAMPLE = 32
+# Beyond this fraction of a window, the taper would hang over the window's end.
+_MAX_RESIDUAL = 0.25
+_FRAMES_FOR_THE_FREQUENCY = 4
+# Working arrays of this size stay in cache.
+_BLOCK_BYTES = 700_000
+
+
+class Windows(NamedTuple):
+    """Cells with equally many windows. `line` and `start` are `(cell, window)`, in the first frame."""
+
+    cell: np.ndarray
+    line: np.ndarray
+    start: np.ndarray
+
+
+class Aligned(NamedTuple):
+    """The echoes of some cells.
+
+    Attributes:
+        values: `(frame, cell, sample)` complex64: the tapered baseband of a cell's windows, side by side.
+        displacement: `(frame, cell)` samples away from the probe since the first frame.
+        clipped: `(cell,)` the fraction of its RF samples, over all frames, that reach the converter's limit.
+        left_image: `(cell,)` booleans: much of its tissue went beyond the ends of the lines.
+    """
+
+    values: np.ndarray
+    displacement: np.ndarray
+    clipped: np.ndarray
+    left_image: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Baseband:
+    """How a recording's windows are read. Nothing here depends on a region.
+
+    Attributes:
+        length: Samples in a window.
+        bins: Those of a window's DFT that hold the echoes, and one more on each side for the taper.
+        scale: Brings the samples to about 1, so that float32 can square them.
+        depths, coarse: `(depth,)` samples, and `(frame, depth)` how far the tissue there has moved, in samples.
+    """
+
+    recording: Recording
+    length: int
+    bins: np.ndarray
+    scale: float
+    depths: np.ndarray
+    coarse: np.ndarray
+
+    @classmethod
+    def of(cls, recording: Recording, patches: Patches, motion: Motion, window_mm: float) -> "Baseband":
+        geometry, (low, high) = recording.geometry, patches.band_rad[[0, -1]].tolist()
+        width = min(high - low + 2 * np.pi / patches.length, np.pi * recording.occupied_bandwidth)
+        wanted = max(round(window_mm / geometry.sample_spacing_mm), _MIN_WINDOW_SAMPLES, _MIN_BINS * 2 * np.pi / width)
+        length = min(math.ceil(wanted - 1e-6), geometry.samples)
+        # Bin 0 is the converter's offset.
+        first = max(round(low * length / (2 * np.pi)), 1)
+        last = max(min(round(high * length / (2 * np.pi)), length // 2), first + 2)
+        followed = motion.trackable.any(1)
+        tracks = motion.axial_samples[:, followed] if followed.any() else motion.axial_samples
+        coarse = np.sort(tracks, 1)[:, (tracks.shape[1] - 1) // 2]
+        return cls(recording, length, np.arange(first, last + 1), patches.scale, motion.samples, coarse)
+
+    @property
+    def samples_in_a_window(self) -> int:
+        """At baseband."""
+        return len(self.bins) - 2
+
+    def aligned(self, windows: Windows) -> Aligned:
+        frames, _, line_length = self.recording.shape
+        middle = windows.start.mean(1) + self.length / 2
+        coarse = self.coarse.take(np.searchsorted((self.depths[1:] + self.depths[:-1]) / 2, middle), 1)
+        whole = np.rint(coarse)
+        # Near a line's end, a window gives way inwards, so that it stays on the same tissue throughout.
+        lowest, highest = -whole.min(0)[:, None], line_length - self.length - whole.max(0)[:, None]
+        start = np.minimum(np.maximum(windows.start, lowest), highest).astype(np.intp)
+        left_image = ((np.abs(start - windows.start) > self.length / 2) | (lowest > highest)).any(1)
+        whole[:, left_image], start[left_image] = 0, windows.start[left_image]
+
+        spectra, clipped = self._spectra(windows.line, start + whole.astype(np.intp)[..., None])
+        residual = self._residual(spectra, coarse - whole)
+        steps = np.rint(residual * _RAMP_STEPS_A_SAMPLE).astype(np.intp) + len(self._ramps) // 2
+        ramps = np.tile(self._ramps, start.shape[1])
+        # The baseband is shorter than the spectra, so it can follow behind them through the same memory.
+        values = spectra.reshape(-1)[: frames * start.size * self.samples_in_a_window].reshape(frames, len(start), -1)
+        for some in _blocks(frames, spectra[0].nbytes):
+            ramped = ramps.take(steps[some], 0, mode="clip")
+            ramped *= spectra[some]
+            np.matmul(_rows(ramped, len(self._taper)), self._taper, out=_rows(values[some], self._taper.shape[1]))
+        return Aligned(values, whole + residual, clipped, left_image)
+
+    def _spectra(self, line: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`(frame, cell, window and bin)` complex64 of about 1, and the fraction of each cell that is clipped."""
+        first_line, first = line.min(), start.min()
+        block = self.recording.samples[ALL, first_line : line.max() + 1, first : start.max() + self.length]
+        if block.strides[2] != block.itemsize:
+            block = np.ascontiguousarray(block.copy("K"))
+        # Indexing copies a window much faster as one opaque item than as a row of numbers.
+        items = sliding_window_view(block, self.length, 2).view(f"V{self.length * block.itemsize}")[..., 0]
+        frame, line, start = np.arange(len(block))[:, None, None], line - first_line, start - first
+        (low, high), clipped, broken = self.recording.converter_limits, np.zeros(len(line)), np.zeros(line.shape, bool)
+        spectra = np.empty((*start.shape, len(self.bins)), np.complex64)
+        for some in _blocks(len(block), 4 * line.size * self.length):
+            stored = np.ascontiguousarray(items[frame[some], line, start[some]])[..., None].view(block.dtype)
+            if not low < stored.min() <= stored.max() < high:
+                stored[missing := ~np.isfinite(stored)] = 0
+                broken |= missing.any((0, 3))
+                clipped += np.count_nonzero((stored <= low) | (stored >= high), (0, 2, 3))
+            rf = (stored * self.scale if stored.dtype.kind == "f" else stored).astype(np.float32, copy=False)
+            np.matmul(_rows(rf, self.length), self._dft, out=_rows(spectra[some], self._dft.shape[1]))
+        # A window with a gap has no spectrum, so it is left out of every frame.
+        spectra[:, broken] = 0
+        return spectra.reshape(*start.shape[:2], -1), clipped / (start[:, 0].size * self.length)
+
+    def _residual(self, spectra: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        """`(frame, cell)` samples by which the echoes lie beyond their windows.
+
+        A phase leaves each step uncertain by whole periods, so the one nearest to the `expected` is taken.
+        """
+        some = spectra[:: max(len(spectra) // _FRAMES_FOR_THE_FREQUENCY, 1)]
+        power = (np.abs(some) ** 2).sum(0).reshape(spectra.shape[1], -1, len(self.bins)).sum(1) + TINY
+        frequency = (power * self._frequencies).sum(1) / power.sum(1)
+        planned = np.diff(expected, axis=0)
+        surprise = np.angle(np.vecdot(spectra[1:], spectra[:-1])) - planned * frequency
+        surprise -= np.float32(2 * np.pi) * np.rint(surprise / np.float32(2 * np.pi))
+        residual = expected.copy()
+        residual[1:] += np.cumsum(surprise / frequency, 0)
+        return residual
+
+    @cached_property
+    def _frequencies(self) -> np.ndarray:
+        return (2 * np.pi * self.bins / self.length).astype(np.float32)
+
+    @cached_property
+    def _dft(self) -> np.ndarray:
+        """`(sample, 2 bins)` real and imaginary parts in turn. It scales integers; floats come scaled."""
+        waves = np.exp(-2j * np.pi * np.outer(np.arange(self.length) + 0.5, self.bins) / self.length)
+        scale = 1 if self.recording.samples.dtype.kind == "f" else self.scale
+        return (waves * scale / self.length).astype(np.complex64).view(np.float32)
+
+    @cached_property
+    def _ramps(self) -> np.ndarray:
+        """`(step, bin)` factors that undo each residual, from the most negative."""
+        reach = round(_MAX_RESIDUAL * self.length * _RAMP_STEPS_A_SAMPLE)
+        residuals = np.arange(-reach, reach + 1) / _RAMP_STEPS_A_SAMPLE
+        return np.exp(1j * np.outer(residuals, self._frequencies)).astype(np.complex64)
+
+    @cached_property
+    def _taper(self) -> np.ndarray:
+        """From bins to baseband samples under a Hann taper, as a real matrix. The taper mixes neighbouring bins."""
+        count = self.samples_in_a_window
+        hann = sum(weight * np.eye(count + 2, count, -offset) for offset, weight in enumerate((-0.5, 1, -0.5)))
+        matrix = hann @ np.exp(2j * np.pi * np.outer(np.arange(count), np.arange(count) + 0.5) / count) / count**0.5
+        return np.stack([matrix, 1j * matrix], 1).reshape(2 * (count + 2), count).astype(np.complex64).view(np.float32)
+
+
+def _blocks(frames: int, bytes_in_a_frame: int) -> list[slice]:
+    step = max(_BLOCK_BYTES // bytes_in_a_frame, 1)
+    return [slice(first, first + step) for first in range(0, frames, step)]
+
+
+def _rows(values: np.ndarray, length: int) -> np.ndarray:
+    return values.view(np.float32).reshape(-1, length)

@@ -1,0 +1,48 @@
+"""The scanning conditions that can mislead a time-series model. docs/reference/operating-range.md defines them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from RFTimeSeriesLogic.core.status import Status
+
+
+class Condition(NamedTuple):
+    """A disturbance's size: an amplitude that is 0 without it, and whose squares add when causes do.
+
+    Attributes:
+        noun: What a message calls it.
+        status: That of a cell in which it is out of range.
+        resolution: The smallest size that can be told from none. No operating range is narrower.
+        in_words: A size with its unit.
+    """
+
+    noun: str
+    status: Status
+    resolution: float
+    in_words: Callable[[float], str]
+
+
+def snr_db_of(noise: ArrayLike) -> np.ndarray:
+    """From sizes of the condition `noise`, which is the noise's amplitude over the echo's; from -10 to 100 dB."""
+    return np.asarray(-20 * np.log10(np.clip(noise, 1e-5, 10**0.5)))
+
+
+def _micrometres(mm: float) -> str:
+    return f"{1000 * mm:.{int(mm < 0.01)}f} µm"
+
+
+# A cause stands before the conditions that it also raises, since a cell's status is the first that is out of range.
+CONDITIONS = {
+    "frame_averaging": Condition("frame averaging", Status.FRAME_AVERAGING, 0.2, "{:.2f}".format),
+    "quantisation": Condition("quantisation step", Status.QUANTISATION, 0.03, "{:.2f} of the echo".format),
+    "noise": Condition("SNR", Status.NOISE, 0.02, lambda noise: f"{snr_db_of(noise):.0f} dB"),
+    "flicker_db": Condition("gain flicker", Status.UNSTABLE_SCANNER, 0.05, "{:.2f} dB".format),
+    "drift_mm": Condition("axial drift", Status.MOVED, 0.02, _micrometres),
+    "pulsation_mm": Condition("pulsation", Status.PULSATION, 0.005, _micrometres),
+    "tremor_mm": Condition("tremor", Status.MOVED, 0.0008, _micrometres),
+    "jitter_mm": Condition("timing jitter", Status.UNSTABLE_SCANNER, 0.0004, _micrometres),
+    "slide_per_s": Condition("residual motion", Status.MOVED, 0.3, "{:.1f} /s".format),
+}

@@ -1,0 +1,121 @@
+"""One pass over a time series that gives each cell's speckle, its scanning conditions, and whether it holds tissue."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.threads import alongside
+from RFTimeSeriesLogic.quality.baseband import Baseband
+from RFTimeSeriesLogic.quality.conditions import CONDITIONS
+from RFTimeSeriesLogic.quality.drift import CellMotion, at_cells, drift_and_pulsation
+from RFTimeSeriesLogic.quality.levels import quantisation_step
+from RFTimeSeriesLogic.quality.motion import Motion, measure_motion
+from RFTimeSeriesLogic.quality.patches import Patches
+from RFTimeSeriesLogic.quality.sentinels import Sentinels
+from RFTimeSeriesLogic.quality.speckle import Speckle, follow_speckle
+
+_STRIPS = 3
+_LONG_LAG_S = 0.1
+# Without a frame rate, lags are counted as if it were this.
+_USUAL_RATE_HZ = 100.0
+# Living tissue changes by many times this within the long lag, beyond what noise adds.
+_MIN_CHANGE, _MIN_CHANGE_OF_NOISE, _MIN_MOVEMENT_MM = 3e-4, 0.03, 0.002
+_STEADY_DECORRELATION = 0.35
+_LOST_DECORRELATION = 0.7
+# The mean square of RF over the power of its tapered baseband.
+_RF_POWER = 4 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class Examination:
+    """Arrays have one entry for each cell.
+
+    Attributes:
+        conditions: By the names in `CONDITIONS`; NaN where one cannot be told.
+        no_echo: Noise hides whatever echo there is, as in air, a cyst, a shadow or blood.
+        unchanging: Its echo neither moves nor changes, as the probe's own ring-down does.
+        is_lifeless: Most of the image is such an echo, as with a clamped probe on a phantom or on excised tissue.
+        is_checked: False for samples that are steady but show no pulse. They are no echoes, so none of this applies.
+    """
+
+    speckle: Speckle
+    conditions: dict[str, np.ndarray]
+    no_echo: np.ndarray
+    unchanging: np.ndarray
+    is_lifeless: bool
+    is_checked: bool
+    _motion: Motion
+    _sentinels: Sentinels
+
+    def motion(self, cells: Cells) -> CellMotion:
+        """For features that follow the tissue along the beam: a cell has moved only when its tissue has left it."""
+        motion, sentinels, speckle = self._motion, self._sentinels, self.speckle
+        strip = motion.sites_of(cells.centres)[0]
+        sideways_mm = np.median(motion.sideways_mm, 2)
+        slid = np.abs(sideways_mm - sideways_mm.mean(0)).max(0) >= min(cells.grid.step_mm) / 2
+        lost = sentinels.by_line(sentinels.speckle.decorrelation[-2]) > _LOST_DECORRELATION
+        axial, pulsation = _drift_and_pulsation_mm(speckle, sentinels.baseband)
+        return replace(
+            at_cells(motion, cells),
+            moved=speckle.left_image | ((slid | lost)[strip] & self.is_checked & ~self.no_echo),
+            drift_mm=np.hypot(axial, drift_and_pulsation(sideways_mm)[0][strip]),
+            pulsation_mm=pulsation,
+            step_samples=np.abs(np.diff(speckle.displacement, axis=0)).mean(0),
+        )
+
+
+def examine(recording: Recording, cells: Cells, lags: Sequence[int] = ()) -> Examination:
+    """Over three frames or more. `lags`, in frames, are those at which the speckle's decorrelation is wanted."""
+    frames, rate_hz = len(recording.frames), recording.acquisition.frame_rate_hz or _USUAL_RATE_HZ
+    long_lag = int(np.clip(round(_LONG_LAG_S * rate_hz), 1, frames // 3))
+    patches, motion = Patches.of(recording), measure_motion(recording, most_strips=_STRIPS)
+    baseband = Baseband.of(recording, patches, motion, float(np.sqrt(np.prod(cells.grid.step_mm))))
+
+    def of_recording() -> tuple[Sentinels, dict[str, np.ndarray | float], float]:
+        sentinels = Sentinels.of(baseband, motion.lines, [long_lag, 2 * long_lag])
+        (tremor, jitter), averaging = sentinels.tremor_and_jitter_mm(rate_hz), sentinels.frame_averaging()
+        slide = sentinels.slide_per_s(rate_hz)[motion.sites_of(cells.centres)[0]]
+        shared = {"tremor_mm": tremor, "jitter_mm": jitter, "frame_averaging": averaging, "slide_per_s": slide}
+        return sentinels, shared | {"flicker_db": sentinels.flicker_db()}, sentinels.noise_spread()
+
+    speckle, shared = alongside(
+        lambda: follow_speckle(baseband, cells.runs, len(cells), [*lags, long_lag]), of_recording
+    )
+    sentinels, found, noise_spread = shared
+    drift, found["pulsation_mm"] = _drift_and_pulsation_mm(speckle, baseband)
+    found["drift_mm"] = np.abs(drift)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        found["noise"] = np.sqrt(noise_spread * speckle.noise / (1 - speckle.noise))
+        echo = np.sqrt(_RF_POWER * speckle.power.mean(0, dtype=float))
+        found["quantisation"] = quantisation_step(recording) * baseband.scale / echo
+
+    is_checked = patches.has_pulse or np.median(sentinels.speckle.decorrelation[0]) > _STEADY_DECORRELATION
+    known = (cells.sample_counts > 0) & is_checked
+    can_tell_change = 2 * long_lag / rate_hz >= _LONG_LAG_S and long_lag > 1
+    return Examination(
+        speckle,
+        {name: np.where(known, found[name], np.nan) for name in CONDITIONS},
+        known & ~speckle.has_echo,
+        known & can_tell_change & _is_unchanging(speckle, long_lag, baseband),
+        bool(np.mean(_is_unchanging(sentinels.speckle, long_lag, baseband) & sentinels.speckle.has_echo) > 0.5),
+        bool(is_checked),
+        motion,
+        sentinels,
+    )
+
+
+def _drift_and_pulsation_mm(speckle: Speckle, baseband: Baseband) -> tuple[np.ndarray, np.ndarray]:
+    drift, pulsation = drift_and_pulsation(speckle.displacement)
+    spacing_mm = baseband.recording.geometry.sample_spacing_mm
+    return drift * spacing_mm, pulsation * spacing_mm
+
+
+def _is_unchanging(speckle: Speckle, long_lag: int, baseband: Baseband) -> np.ndarray:
+    noise, change = speckle.decorrelation[0], speckle.at_lag(long_lag) - speckle.decorrelation[0]
+    unchanging = change < np.maximum(_MIN_CHANGE, _MIN_CHANGE_OF_NOISE * noise)
+    movement_mm = speckle.displacement[:, unchanging].std(0) * baseband.recording.geometry.sample_spacing_mm
+    unchanging[unchanging] = movement_mm < _MIN_MOVEMENT_MM
+    return np.asarray(unchanging)

@@ -1,0 +1,124 @@
+"""Conditions that a whole recording shares, from fixed cells down a few lines, whichever region is mapped.
+
+They are medians over many depths, so a lesion's own behaviour does not pass for the hand's or the scanner's.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.cells import Runs
+from RFTimeSeriesLogic.core.samples import ALL
+from RFTimeSeriesLogic.quality.axial_tracking import TINY
+from RFTimeSeriesLogic.quality.baseband import Baseband
+from RFTimeSeriesLogic.quality.drift import drift_and_pulsation
+from RFTimeSeriesLogic.quality.speckle import Speckle, follow_speckle
+
+_MAX_DEPTHS = 16
+_TREMOR_FROM_HZ, _JITTER_FROM_HZ = 5.0, 20.0
+_FRAMES_FOR_NOISE = 128
+# The taper spreads a converter's offset over the bins below it.
+_FIRST_BIN = 2
+_PLAINEST_FRACTION, _MIN_PLAINEST = 0.03, 8
+_MIN_RECORDED = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Sentinels:
+    """Cells of one window each, on a lattice of `(line, depth)`. `speckle` holds them in that order."""
+
+    baseband: Baseband
+    lines: np.ndarray
+    starts: np.ndarray
+    speckle: Speckle
+
+    @classmethod
+    def of(cls, baseband: Baseband, lines: np.ndarray, lags: list[int]) -> "Sentinels":
+        """On the living line nearest each of these fractional ones."""
+        _, line_count, line_length = baseband.recording.shape
+        near = np.clip(np.rint(lines).astype(int)[:, None] + (0, -1, 1), 0, line_count - 1)
+        power = np.array([[_first_frame_power(baseband, line) for line in each] for each in near])
+        chosen = near[np.arange(len(near)), (power >= power.max(1, keepdims=True) / 4).argmax(1)]
+        depths = min(line_length // baseband.length, _MAX_DEPTHS)
+        starts = ((np.arange(depths) + 0.5) * line_length / depths - baseband.length / 2).astype(int)
+        line, start = np.repeat(chosen, depths), np.tile(starts, len(chosen))
+        runs = Runs(np.arange(len(line)), line, start, start + baseband.length)
+        return cls(baseband, chosen, starts, follow_speckle(baseband, runs, len(line), lags))
+
+    def by_line(self, values: np.ndarray) -> np.ndarray:
+        """`(..., line)` medians over the depths that hold echoes, of `(..., cell)` values."""
+        held = (self.speckle.has_echo & ~self.speckle.left_image).reshape(len(self.lines), -1)
+        values = values.reshape(*values.shape[:-1], *held.shape)
+        return np.stack([np.median(values[..., at, own if own.any() else ALL], -1) for at, own in enumerate(held)], -1)
+
+    def tremor_and_jitter_mm(self, rate_hz: float) -> tuple[float, float]:
+        """The RMS axial displacement of whole lines from 5 to 20 Hz, and above. Jitter keeps half the band at least."""
+        from scipy.fft import dct
+
+        steps = self.by_line(np.diff(self.speckle.displacement, axis=0))
+        path = np.cumsum(steps - steps.mean(0), 0) * self.baseband.recording.geometry.sample_spacing_mm
+        power = dct(path, axis=0, norm="ortho") ** 2 / len(path)
+        hz = np.arange(len(path)) * rate_hz / (2 * len(path))
+        is_jitter = hz >= min(_JITTER_FROM_HZ, rate_hz / 4)
+        tremor, jitter = (np.median(power[band].sum(0)) for band in ((hz >= _TREMOR_FROM_HZ) & ~is_jitter, is_jitter))
+        return float(np.sqrt(tremor)), float(np.sqrt(jitter))
+
+    def flicker_db(self) -> float:
+        """The RMS change of gain about its trend that all the lines share."""
+        level_db = 10 * np.log10(self.speckle.power + TINY)
+        return float(drift_and_pulsation(np.median(self.by_line(level_db - level_db.mean(0)), 1))[1])
+
+    def slide_per_s(self, rate_hz: float) -> np.ndarray:
+        """`(line,)` how fast speckle is lost for good: steady motion decorrelates by `(slide * lag) ** 2`."""
+        (near, far), (early, late) = self.speckle.lags[-2:] / rate_hz, self.speckle.decorrelation[-2:]
+        return np.asarray(np.sqrt(np.maximum(self.by_line(late - early), 0) / (far**2 - near**2)))
+
+    def frame_averaging(self) -> float:
+        """The fraction that each frame keeps of the one before, from 0 to 1.
+
+        Successive differences of fresh noise correlate at -0.5, and persistence raises that by half of itself. Echoes
+        hide the noise at most depths and frequencies, so it is read only where slow change is weakest.
+        """
+        variance, power, lagged = self._noise_moments
+        # Remodulated IQ holds only rounding outside its band.
+        recorded = power > _MIN_RECORDED * power.max(2, keepdims=True)
+        if not recorded.any():
+            return 0.0
+        slowness, correlation = (each[recorded] / power[recorded] for each in (variance, lagged))
+        plainest = np.argsort(slowness)[: max(round(_PLAINEST_FRACTION * len(slowness)), _MIN_PLAINEST)]
+        return float(np.clip(1 + 2 * correlation[plainest].mean(), 0, 1))
+
+    def noise_spread(self) -> float:
+        """All the noise's power over that within the echoes' band: 1 if filtered, and the most if white."""
+        baseband, (_, power, lagged) = self.baseband, self._noise_moments
+        in_band = (self.speckle.noise * self.speckle.power.mean(0)).reshape(power.shape[:2])
+        outside = ~np.isin(np.arange(power.shape[2]) + _FIRST_BIN, baseband.bins)
+        whiteness = 1.0
+        if outside.any() and (in_band > 0).any():
+            floor = np.median((power - lagged)[..., outside], -1) / 3 * baseband.samples_in_a_window
+            whiteness = min(float(np.median(floor[in_band > 0] / in_band[in_band > 0])), 1)
+        white = max(baseband.length / 2 * baseband.recording.occupied_bandwidth / baseband.samples_in_a_window, 1)
+        return 1 + (white - 1) * whiteness
+
+    @cached_property
+    def _noise_moments(self) -> tuple[np.ndarray, ...]:
+        """Each `(line, depth, bin)`: the variance over time, and the power and lag-1 covariance of the differences."""
+        baseband, length = self.baseband, self.baseband.length
+        samples, windows = baseband.recording.samples, self.starts[:, None] + np.arange(length)
+        rf = np.stack([samples[:_FRAMES_FOR_NOISE, line : line + 1, ALL][:, 0, windows] for line in self.lines], 1)
+        rf = np.nan_to_num((rf * baseband.scale).astype(np.float32), copy=False, posinf=0, neginf=0)
+        # Under the taper of the baseband, so that powers compare.
+        angle = 2 * np.pi * (np.arange(length)[:, None] + 0.5) / length
+        waves = (1 - np.cos(angle)) / length * np.exp(-1j * angle * np.arange(_FIRST_BIN, (length + 1) // 2))
+        spectra = ((rf - rf.mean(0)).reshape(-1, length) @ waves.astype("c8").view("f4")).reshape(len(rf), -1)
+        steps = np.diff(spectra, axis=0)
+        return tuple(
+            np.einsum("fb,fb->b", one, other).reshape(*rf.shape[1:3], -1, 2).sum(-1) / len(one)
+            for one, other in ((spectra, spectra), (steps, steps), (steps[1:], steps[:-1]))
+        )
+
+
+def _first_frame_power(baseband: Baseband, line: int) -> float:
+    values = baseband.recording.samples[:1, line : line + 1, ALL] * baseband.scale
+    return float(np.nan_to_num(values, posinf=0, neginf=0).var())

@@ -1,0 +1,185 @@
+"""A model's operating range, found by disturbing its training recordings until its likelihoods give way."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from RFTimeSeriesLogic.core.cells import Cells
+from RFTimeSeriesLogic.core.geometry import ConvexGeometry
+from RFTimeSeriesLogic.core.progress import Progress
+from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.table import FeatureTable
+from RFTimeSeriesLogic.core.threads import map_in_threads
+from RFTimeSeriesLogic.features.feature_set import Options
+from RFTimeSeriesLogic.pipeline.extraction import Arrays, extract_admitted
+from RFTimeSeriesLogic.pipeline.model import Model
+from RFTimeSeriesLogic.pipeline.operating_range import OperatingRange
+from RFTimeSeriesLogic.pipeline.set_rules import takes_reference
+from RFTimeSeriesLogic.quality.conditions import CONDITIONS
+from RFTimeSeriesLogic.simulation import disturbances
+from RFTimeSeriesLogic.studies.cache import Cache
+from RFTimeSeriesLogic.studies.cached_recording import CachedRecording
+from RFTimeSeriesLogic.studies.cohort import Cohort
+from RFTimeSeriesLogic.studies.cohort_features import CohortFeatures
+
+
+class Ladder(NamedTuple):
+    """A disturbance, and its strengths from the mildest."""
+
+    disturb: Callable[[Recording, float], Recording]
+    rungs: tuple[float, ...]
+
+
+LADDERS = {
+    "frame_averaging": Ladder(disturbances.average_frames, (0.25, 0.45, 0.65)),
+    "quantisation": Ladder(disturbances.quantise, (11, 10, 9, 8, 7, 6, 5)),
+    "noise": Ladder(disturbances.add_noise, (38, 32, 26, 21, 17, 13, 9)),
+    "flicker_db": Ladder(disturbances.add_flicker, (0.15, 0.4, 1.2, 4)),
+    "drift_mm": Ladder(disturbances.add_drift, (0.03, 0.08, 0.25, 0.8)),
+    "pulsation_mm": Ladder(disturbances.add_pulsation, (0.008, 0.02, 0.06, 0.2)),
+    "tremor_mm": Ladder(disturbances.add_tremor, (0.0015, 0.004, 0.012, 0.035)),
+    "jitter_mm": Ladder(disturbances.add_jitter, (0.7, 2, 5)),
+    "slide_per_s": Ladder(lambda part, mm: disturbances.add_drift(part, lateral_mm=mm), (0.25, 0.5, 0.9)),
+}
+# A likelihood of 0.7 needs a change of 0.85 in its log-odds to reach 0.5. Nine cells in ten must stay well short of it.
+MAX_LOG_ODDS_CHANGE, _QUANTILE = 0.7, 0.9
+_REGIONS_IN_A_CLASS, _CELLS_IN_A_REGION = 3, 12
+_MARGIN_MM = 1.2
+# The narrowest sector that an acquisition may state.
+_MIN_SECTOR_RAD = math.radians(4.1)
+
+
+def find_operating_range(cohort: Cohort, features: CohortFeatures, model: Model, progress: Progress) -> OperatingRange:
+    """The usual size of each condition in training, give or take the change that the model tolerates."""
+    table = features.table.rows(features.table.usable)
+    names = [name for name, sizes in table.conditions.items() if np.isfinite(sizes).any()]
+    if not model.recipe.motion.exclude:
+        names = [name for name in names if CONDITIONS[name].status not in (Status.MOVED, Status.PULSATION)]
+    samples = [_Sample(cohort, features, region, model) for region in _typical_regions(table, names)]
+    limits: dict[str, tuple[float, ...]] = {}
+    for name in progress(names, len(names), "Finding the operating range"):
+        margin = max(_tolerated_change(name, samples), CONDITIONS[name].resolution ** 2)
+        low, high = _usual_squares(table, name, model.recipe.takes_any_labels)
+        limits[name] = (math.sqrt(max(low - margin, 0)), math.sqrt(high + margin))
+    return OperatingRange(limits)
+
+
+def _usual_squares(table: FeatureTable, name: str, tissues_differ: bool) -> tuple[float, float]:
+    """The median over regions, which no odd one moves. Two tissues of the user's own, such as blood, span a range."""
+    squares = table.conditions[name] ** 2
+    known = np.isfinite(squares)
+    if tissues_differ:
+        return float(squares[known].min()), float(squares[known].max())
+    middle = float(np.median([np.median(squares[known & own]) for own in _of_regions(table.rows(known), table)]))
+    return middle, middle
+
+
+def _of_regions(some: FeatureTable, table: FeatureTable) -> list[np.ndarray]:
+    return [table["region"] == region for region in np.unique(some["region"])]
+
+
+def _typical_regions(table: FeatureTable, names: Sequence[str]) -> list[int]:
+    """A few of each class whose conditions are nearest the cohort's middle, by rank."""
+    if not names:
+        return []
+    from scipy.stats import rankdata
+
+    regions, first = np.unique(table["region"], return_index=True)
+    sizes = [[np.median(table.conditions[name][own]) for name in names] for own in _of_regions(table, table)]
+    oddness = np.abs(rankdata(np.nan_to_num(sizes, nan=np.inf), axis=0) - (len(regions) + 1) / 2).sum(1)
+    order = np.argsort(oddness, kind="stable")
+    labels = table["label"][first][order]
+    return [int(each) for label in np.unique(labels) for each in regions[order][labels == label][:_REGIONS_IN_A_CLASS]]
+
+
+def _tolerated_change(name: str, samples: Sequence["_Sample"]) -> float:
+    """In the square of the condition's size. The rungs are bisected, and the limit interpolated between two."""
+    rungs = LADDERS[name].rungs
+
+    @cache
+    def response(rung: int) -> tuple[float, float]:
+        if rung < 0:
+            return 0.0, 0.0
+        growth, change = np.hstack(map_in_threads(lambda sample: sample.response(name, rungs[rung]), samples))
+        known = growth[np.isfinite(growth)]
+        worst = np.quantile(np.nan_to_num(change, nan=np.inf), _QUANTILE, method="lower") if len(change) else np.inf
+        return max(float(np.median(known)), 0) if len(known) else 0.0, float(worst)
+
+    good, bad = -1, len(rungs) - 1
+    if response(bad)[1] <= MAX_LOG_ODDS_CHANGE:
+        return response(bad)[0]
+    while bad - good > 1:
+        middle = (good + bad) // 2
+        good, bad = (middle, bad) if response(middle)[1] <= MAX_LOG_ODDS_CHANGE else (good, middle)
+    (low, mild), (high, severe) = response(good), response(bad)
+    return low + max(high - low, 0) * (MAX_LOG_ODDS_CHANGE - mild) / (severe - mild)
+
+
+class _Sample:
+    """Some cells of one training region. Only the samples around them are disturbed, which spares much work."""
+
+    def __init__(self, cohort: Cohort, features: CohortFeatures, region: int, model: Model) -> None:
+        record, self._model = features.regions[region], model
+        self._source = CachedRecording(replace(cohort, rows=()), record.row, Cache(cohort.folder))
+        self._part = replace(self._source.whole, frames=record.frames)
+        self._cells = model.recipe.features.tile(cohort.region(record.row, self._part), self._part.geometry)
+        self._table = features.table.rows(features.table["region"] == region)
+        if self._table.unit == "cell":
+            usable = np.flatnonzero(self._table.usable)
+            centres = self._cells.centres[usable]
+            nearest = np.linalg.norm(centres - np.median(centres, 0), axis=1).argsort(kind="stable")
+            chosen = np.sort(usable[nearest[:_CELLS_IN_A_REGION]])
+            self._cells, self._table = self._cells.only(chosen), self._table.rows(chosen)
+        # A reference calibrates whole frames only, so those columns are left as they are.
+        calibrated = bool(record.row.columns.get("reference"))
+        self._sets = [name for name in model.recipe.features.sets if not (calibrated and takes_reference([name]))]
+
+    def response(self, name: str, strength: float) -> np.ndarray:
+        """`(2, cell)`: how much the condition's square grows, and the log-odds change. NaN where a cell is lost."""
+        before, after = self._undisturbed, self._extracted(f"{name} {strength}", LADDERS[name].disturb, strength)
+        kept = np.isfinite(before["values"]).all(1)
+        values, columns = self._table.values.copy(), before["columns"].tolist()
+        values[:, [self._table.columns.index(column) for column in columns]] += after["values"] - before["values"]
+        change = self._log_odds(replace(self._table, values=values)) - self._log_odds(self._table)
+        return np.array([after[name] ** 2 - before[name] ** 2, np.abs(change)])[:, kept]
+
+    def _log_odds(self, table: FeatureTable) -> np.ndarray:
+        score = self._model.predictor.predict(table.matrix(self._model.recipe.features.columns))[0]
+        return np.asarray(score * self._model.steps[-1].parameters["slope"])
+
+    @cached_property
+    def _undisturbed(self) -> Arrays:
+        return self._extracted("nothing", lambda part, _: part, 0)
+
+    def _extracted(self, cause: str, disturb: Callable[[Recording, float], Recording], strength: float) -> Arrays:
+        recipe = self._model.recipe
+
+        def computed() -> Arrays:
+            part, cells = self._cropped
+            told = Options(recipe.features.options)
+            table = extract_admitted(disturb(part, strength), cells, self._sets, told, recipe.motion, False).table
+            return {"columns": np.array(table.columns), "values": table.values} | table.conditions
+
+        settings = f"disturbed by {cause} {self._sets} {sorted(recipe.features.options.items())} {recipe.motion}"
+        return self._source.remembered(self._part, self._cells, None, settings, computed)
+
+    @cached_property
+    def _cropped(self) -> tuple[Recording, Cells]:
+        geometry, runs = self._part.geometry, self._cells.runs
+        range_mm = geometry.line_and_range(self._cells.centres)[1].mean()
+        across = math.ceil(_MARGIN_MM / float(geometry.line_spacing_mm(range_mm)))
+        if isinstance(geometry, ConvexGeometry):
+            across = max(across, math.ceil(_MIN_SECTOR_RAD / geometry.step_rad))
+        along = math.ceil(_MARGIN_MM / geometry.sample_spacing_mm)
+        line, sample = max(runs.line.min() - across, 0), max(runs.start.min() - along, 0)
+        part = disturbances.cropped(
+            self._part, slice(line, runs.line.max() + 1 + across), slice(sample, runs.stop.max() + along)
+        )
+        self._source.close()
+        moved = replace(runs, line=runs.line - line, start=runs.start - sample, stop=runs.stop - sample)
+        return part, replace(self._cells, runs=moved)
