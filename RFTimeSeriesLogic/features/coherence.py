@@ -14,7 +14,8 @@ from RFTimeSeriesLogic.features.feature_set import FeatureSet, Options
 
 LAG = "lag_ms"
 _DEFAULT_LAG_MS = 25.0
-_MULTIPLES = (1, 2, 4)
+# Of the shortest lag, which itself serves only to find the noise.
+_MULTIPLES = (2, 3, 4)
 # Scanners state frame rates in whole hertz.
 _MIN_LAG_FRAMES = 0.97
 _MIN_LONGEST_LAGS = 3
@@ -27,7 +28,7 @@ _MIN_POWER = 1e-12
 def lags_in_frames(recording: Recording, options: Options) -> list[float]:
     """Raises `InputError` unless the frames are fast enough for the shortest lag, and last for three of the longest."""
     lag_ms, rate_hz = _lag_ms(options), recording.frame_rate_for("for the coherence features")
-    lags, frames = [lag_ms / 1000 * rate_hz * multiple for multiple in _MULTIPLES], len(recording.frames)
+    lags, frames = [lag_ms / 1000 * rate_hz * multiple for multiple in (1, *_MULTIPLES)], len(recording.frames)
     if lags[0] < _MIN_LAG_FRAMES:
         raise InputError(
             f"{recording.source}: at {rate_hz:.4g} Hz, frames are too far apart for the coherence features' shortest "
@@ -46,8 +47,11 @@ def lags_in_frames(recording: Recording, options: Options) -> list[float]:
 def coherence_features(recording: Recording, cells: Cells, options: Options) -> FeatureTable:
     speckle = options.speckle
     assert speckle is not None
-    from_noise = np.minimum(-np.log1p(-np.minimum(speckle.noise, 0.999)), speckle.decorrelation[0])
-    change = np.column_stack([speckle.at_lag(lag) - from_noise for lag in lags_in_frames(recording, options)])
+    shortest, *lags = lags_in_frames(recording, options)
+    # Noise adds alike to every lag. Read at set times and not between neighbouring frames, it suits every frame rate.
+    at_lag_zero = (4 * speckle.envelope_at_lag(shortest) - speckle.envelope_at_lag(2 * shortest)) / 3
+    from_noise = np.clip(at_lag_zero, 0, speckle.at_lag(lags[0]))
+    change = np.column_stack([speckle.at_lag(lag) - from_noise for lag in lags])
     faults = {
         Status.OUTSIDE_IMAGE: cells.sample_counts == 0,
         Status.CLIPPED: speckle.clipped > _MAX_CLIPPED,
@@ -70,6 +74,6 @@ FEATURE_SET = FeatureSet(
     compute=coherence_features,
     fewest_frames=12,
     depends_on=("sampling_frequency_mhz", "center_frequency_mhz"),
-    options={LAG: "the shortest lag; the others are two and four times as long (default 25)"},
+    options={LAG: "the shortest lag; the features are at two, three and four times it (default 25)"},
     lags=lags_in_frames,
 )

@@ -1,6 +1,5 @@
 """From a recording and a region to a feature table. Python, the command line, Slicer and studies all come this way."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -33,8 +32,6 @@ from RFTimeSeriesLogic.quality.timing import require_even_frames
 
 DEFAULT_SETS = ("temporal",)
 NO_OPTIONS, DEFAULT_MOTION = Options(), MotionSection()
-# From this lag in frames, the nearest whole one is near enough to interpolate from.
-_SMOOTH_LAG = 4
 
 Arrays = dict[str, np.ndarray]
 # Gives what the function would, perhaps from a cache. The text says all that it depends on but the samples and cells.
@@ -123,7 +120,7 @@ def extract_admitted(
     """The work of `extract`, for a recording that has passed its checks, and options that lack nothing."""
     follows = follows_tissue(sets)
     prepared = cache(lambda: motion.prepared(recording))
-    lags = _whole_lags(recording, sets, options)
+    lags = [lag for name in sets if (wanted := feature_set(name).lags) for lag in wanted(recording, options)]
     examined: Callable[[Recording], Examination] = cache(lambda source: examine(source, cells, lags))
 
     def table_of(name: str) -> FeatureTable:
@@ -164,12 +161,6 @@ def extract_admitted(
     flags = flagged(flags, cell_motion.moved, Status.MOVED)
     conditions = {name: checks[f"condition {name}"] for name in CONDITIONS}
     return Extraction(joined(tables, cells, flags, conditions), cell_motion)
-
-
-def _whole_lags(recording: Recording, sets: Sequence[str], options: Options) -> list[int]:
-    wanted = [lag for name in sets if (lags := feature_set(name).lags) for lag in lags(recording, options)]
-    around = [[round(lag)] if lag >= _SMOOTH_LAG else [math.floor(lag), math.ceil(lag)] for lag in wanted]
-    return sorted({lag for lags in around for lag in lags} - {0})
 
 
 def _prefixed(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:

@@ -76,9 +76,11 @@ class Baseband:
         width = min(high - low + 2 * np.pi / patches.length, np.pi * recording.occupied_bandwidth)
         wanted = max(round(window_mm / geometry.sample_spacing_mm), _MIN_WINDOW_SAMPLES, _MIN_BINS * 2 * np.pi / width)
         length = min(math.ceil(wanted - 1e-6), geometry.samples)
-        # Bin 0 is the converter's offset.
-        first = max(round(low * length / (2 * np.pi)), 1)
-        last = max(min(round(high * length / (2 * np.pi)), length // 2), first + 2)
+        # The band has a bin to spare at each end, which only a narrow one needs. Bin 0 is the converter's offset.
+        first, last = (round(edge * length / (2 * np.pi)) for edge in (low, high))
+        spare = int(last - first > _MIN_BINS + 2)
+        first = max(first + spare, 1)
+        last = max(min(last - spare, length // 2), first + 2)
         followed = motion.trackable.any(1)
         tracks = motion.axial_samples[:, followed] if followed.any() else motion.axial_samples
         coarse = np.sort(tracks, 1)[:, (tracks.shape[1] - 1) // 2]

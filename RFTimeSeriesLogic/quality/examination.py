@@ -1,5 +1,6 @@
 """One pass over a time series that gives each cell's speckle, its scanning conditions, and whether it holds tissue."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,8 @@ from RFTimeSeriesLogic.quality.sentinels import Sentinels
 from RFTimeSeriesLogic.quality.speckle import Speckle, follow_speckle
 
 _STRIPS = 3
+# From this lag in frames, the nearest whole one is near enough to interpolate from.
+_SMOOTH_LAG = 4
 _LONG_LAG_S = 0.1
 # Without a frame rate, lags are counted as if it were this.
 _USUAL_RATE_HZ = 100.0
@@ -67,8 +70,13 @@ class Examination:
         )
 
 
-def examine(recording: Recording, cells: Cells, lags: Sequence[int] = ()) -> Examination:
-    """Over three frames or more. `lags`, in frames, are those at which the speckle's decorrelation is wanted."""
+def examine(recording: Recording, cells: Cells, lags: Sequence[float] = ()) -> Examination:
+    """Over six frames or more.
+
+    Args:
+        lags: Rising, in frames: the envelope's decorrelation is measured for the first two, and the speckle's for
+            all but the first.
+    """
     frames, rate_hz = len(recording.frames), recording.acquisition.frame_rate_hz or _USUAL_RATE_HZ
     long_lag = int(np.clip(round(_LONG_LAG_S * rate_hz), 1, frames // 3))
     patches, motion = Patches.of(recording), measure_motion(recording, most_strips=_STRIPS)
@@ -82,7 +90,8 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[int] = ()) -> Exa
         return sentinels, shared | {"flicker_db": sentinels.flicker_db()}, sentinels.noise_spread()
 
     speckle, shared = alongside(
-        lambda: follow_speckle(baseband, cells.runs, len(cells), [*lags, long_lag]), of_recording
+        lambda: follow_speckle(baseband, cells.runs, len(cells), [*_whole(lags[1:]), long_lag], _whole(lags[:2])),
+        of_recording,
     )
     sentinels, found, noise_spread = shared
     drift, found["pulsation_mm"] = _drift_and_pulsation_mm(speckle, baseband)
@@ -105,6 +114,12 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[int] = ()) -> Exa
         motion,
         sentinels,
     )
+
+
+def _whole(lags: Sequence[float]) -> list[int]:
+    """The lags to measure, so that these can be interpolated."""
+    around = [[round(lag)] if lag >= _SMOOTH_LAG else [math.floor(lag), math.ceil(lag)] for lag in lags]
+    return sorted({lag for each in around for lag in each} - {0})
 
 
 def _drift_and_pulsation_mm(speckle: Speckle, baseband: Baseband) -> tuple[np.ndarray, np.ndarray]:

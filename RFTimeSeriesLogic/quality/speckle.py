@@ -29,6 +29,7 @@ class Speckle:
     Attributes:
         lags: `(lag,)` in frames, rising from 1.
         decorrelation: `(lag, cell)` minus the logarithm of the mean modulus of the complex correlation at that lag.
+        envelope_lags, envelope_decorrelation: The same as the magnitudes alone tell it, so blind to changes of phase.
         displacement: `(frame, cell)` samples away from the probe since the first frame.
         power: `(frame, cell)` of the echoes within their band, in the units of `Baseband.scale`.
         noise: `(cell,)` the fraction of that power which is new in every frame, from 0 to 1.
@@ -37,6 +38,8 @@ class Speckle:
 
     lags: np.ndarray
     decorrelation: np.ndarray
+    envelope_lags: np.ndarray
+    envelope_decorrelation: np.ndarray
     displacement: np.ndarray
     power: np.ndarray
     noise: np.ndarray
@@ -49,54 +52,74 @@ class Speckle:
         return np.asarray((self.noise < _MAX_NOISE) & (self.decorrelation[0] < -np.log(_MIN_CORRELATION)))
 
     def at_lag(self, lag: float) -> np.ndarray:
-        """`(cell,)` the decorrelation at a fractional lag, on the line through the two nearest that were measured."""
-        if len(self.lags) == 1:
-            return self.decorrelation[0]
-        after = int(np.clip(np.searchsorted(self.lags, lag), 1, len(self.lags) - 1))
-        (near, far), (low, high) = self.lags[after - 1 : after + 1], self.decorrelation[after - 1 : after + 1]
-        return np.asarray(low + (high - low) * (lag - near) / (far - near))
+        """`(cell,)` the decorrelation at a fractional lag."""
+        return _interpolated(self.lags, self.decorrelation, lag)
+
+    def envelope_at_lag(self, lag: float) -> np.ndarray:
+        return _interpolated(self.envelope_lags, self.envelope_decorrelation, lag)
 
 
-def follow_speckle(baseband: Baseband, runs: Runs, cells: int, lags: Sequence[int]) -> Speckle:
+def follow_speckle(
+    baseband: Baseband, runs: Runs, cells: int, lags: Sequence[int], envelope_lags: Sequence[int] = ()
+) -> Speckle:
     """Of `cells` cells with these runs. A cell's figures do not depend on which others are asked for."""
-    frames = baseband.recording.shape[0]
-    lags = sorted({1, *lags})
-    decorrelation = np.full((len(lags), cells), np.nan)
+    frames, lags = baseband.recording.shape[0], sorted({1, *lags})
+    correlation, envelope = np.full((len(lags), cells), np.nan), np.full((len(envelope_lags), cells), np.nan)
     displacement, power = np.full((2, frames, cells), np.nan, np.float32)
     (noise, clipped), left_image = np.full((2, cells), np.nan), np.zeros(cells, bool)
 
     def measure(windows: Windows) -> None:
         own = windows.cell
         values, displacement[:, own], clipped[own], left_image[own] = baseband.aligned(windows)
-        parts = values.view(np.float32)
-        energy = np.vecdot(parts, parts)
+        magnitude = np.abs(values)
+        energy = np.einsum("fcs,fcs->fc", magnitude, magnitude)
         power[:, own] = energy / windows.line.shape[1]
         inverse_norm = 1 / np.sqrt(energy + TINY)
         for row, lag in enumerate(lags):
             modulus = np.abs(np.vecdot(values[:-lag], values[lag:]))
             modulus *= inverse_norm[:-lag]
             modulus *= inverse_norm[lag:]
-            decorrelation[row, own] = -np.log(np.maximum(modulus.mean(0, dtype=float), _MIN_CORRELATION))
-        noise[own] = _noise_fraction(values, inverse_norm)
+            correlation[row, own] = modulus.mean(0, dtype=float)
+        magnitude *= inverse_norm[..., None]
+        for row, lag in enumerate(envelope_lags):
+            alike = np.einsum(
+                "fb,fb->b", *(each.reshape(frames - lag, -1) for each in (magnitude[:-lag], magnitude[lag:]))
+            )
+            change = 1 - alike.reshape(len(own), -1).sum(1, dtype=float) / (frames - lag)
+            envelope[row, own] = 1 - _changed_fraction(change)
+        # Scaling each frame to one power hides one of a cell's independent samples, which the taper has halved.
+        noise[own] = _changed_fraction(_noise_variance(magnitude) / (1 - 2 / max(values.shape[2], 4)))
 
     map_in_threads(measure, list(_tiles(baseband, runs)))
-    return Speckle(np.array(lags), decorrelation, displacement, power, noise, clipped, left_image)
+    of_speckle, of_envelope = (-np.log(np.maximum(each, _MIN_CORRELATION)) for each in (correlation, envelope))
+    lagged = (np.array(lags), of_speckle, np.array(envelope_lags), of_envelope)
+    return Speckle(*lagged, displacement, power, noise, clipped, left_image)
 
 
-def _noise_fraction(values: np.ndarray, inverse_norm: np.ndarray) -> np.ndarray:
-    """From the second difference of the magnitudes over time.
+def _interpolated(lags: np.ndarray, values: np.ndarray, lag: float) -> np.ndarray:
+    """On the line through the two nearest `lags`."""
+    if len(lags) == 1:
+        return values[0]
+    after = int(np.clip(np.searchsorted(lags, lag), 1, len(lags) - 1))
+    (near, far), (low, high) = lags[after - 1 : after + 1], values[after - 1 : after + 1]
+    return np.asarray(low + (high - low) * (lag - near) / (far - near))
+
+
+def _noise_variance(magnitude: np.ndarray) -> np.ndarray:
+    """`(cell,)` from second differences over time, which have 6 times the variance of the noise.
 
     Noise changes magnitude and phase alike, and in every frame. Movement changes mostly the phase, and tissue changes
     slowly, so neither passes for noise.
     """
-    if len(values) < 3:
-        return np.full(values.shape[1], np.nan)
-    first = np.unique(np.linspace(0, len(values) - 3, _NOISE_TRIPLES).astype(int))
-    before, middle, after = (np.abs(values[first + at]) * inverse_norm[first + at, :, None] for at in range(3))
-    bend = before + after - 2 * middle
-    # A second difference has 6 times the variance, and the magnitude holds half of the noise. Scaling each frame to
-    # one power takes away one of a cell's independent samples, which the taper has halved.
-    seen = np.einsum("tcs,tcs->c", bend, bend) / len(first) / 3 / (1 - 2 / max(values.shape[2], 4))
+    first = np.unique(np.linspace(0, len(magnitude) - 3, _NOISE_TRIPLES).astype(int))
+    bend = magnitude[first] + magnitude[first + 2] - 2 * magnitude[first + 1]
+    return np.asarray(np.einsum("tcs,tcs->c", bend, bend) / len(first) / 6)
+
+
+def _changed_fraction(variance: np.ndarray) -> np.ndarray:
+    """The fraction of the echoes' power that must be new, for magnitudes of total power 1 to vary by this much."""
+    # The magnitude holds half of what is new, and the phase the rest.
+    seen = 2 * np.maximum(variance, 0)
     return np.asarray(seen / np.maximum(1 - _RICIAN_CORRECTION * seen, seen + TINY))
 
 
