@@ -38,5 +38,5 @@ def planted_cohort(tmp_path_factory):
 def planted_model(planted_cohort):
     """The file that `rfts train` makes of that cohort."""
     path = planted_cohort.with_name("planted.rfmodel")
-    assert main(["train", str(planted_cohort), "--out", str(path)]) == 0
+    assert main(["train", str(planted_cohort), "--recipe", "temporal-svm", "--out", str(path)]) == 0
     return path

@@ -28,5 +28,22 @@ def moving_speckle(axial_mm=0.0, sideways_mm=0.0, out_of_plane_mm=0.0, noise=0.0
     return np.rint(2000 * (rf / rf[0].std() + noise * rng.normal(size=rf.shape))).astype(np.int16)
 
 
+def perfused_speckle(fraction, axial_mm=0.0, noise=0.02, seed=0, rate_hz=100):
+    """Int16 RF of one second, in which this `fraction` of the power changes with a flat spectrum up to 5 Hz.
+
+    Its correlation at a lag is `1 - fraction * (1 - sinc(2 * 5 * lag))`. `fraction` may be `(line, sample)`.
+    """
+    rng, length = np.random.default_rng(seed), 2 * SAMPLES
+    cycles, times = np.fft.rfftfreq(length), np.arange(rate_hz)[:, None] / rate_hz
+    pulse = np.exp(-2 * (np.pi * _PULSE_SAMPLES * (cycles - _CYCLES)) ** 2)
+    hertz = np.linspace(-5, 5, 21)[1:] - 0.25
+    fields = np.fft.rfft(rng.normal(size=(1 + len(hertz), LINES, length))) * pulse
+    changing = np.tensordot(np.exp(2j * np.pi * times * hertz), fields[1:], 1) / len(hertz) ** 0.5
+    delay = np.exp(-2j * np.pi * cycles * np.reshape(axial_mm, (-1, 1, 1)) / SAMPLE_MM)
+    still, changing = (np.fft.irfft(each * delay)[..., :SAMPLES] for each in (fields[0], changing))
+    rf = (np.sqrt(1 - fraction) * still + np.sqrt(fraction) * changing) / still.std()
+    return np.rint(2000 * (rf + noise * rng.normal(size=rf.shape))).astype(np.int16)
+
+
 def speckle_recording(**movement):
     return Recording.from_array(moving_speckle(**movement), **SETTINGS)
