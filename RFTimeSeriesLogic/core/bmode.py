@@ -8,6 +8,7 @@ from RFTimeSeriesLogic.core.geometry import Geometry
 from RFTimeSeriesLogic.core.grid import Grid, PlaneImage
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.samples import frame_of
+from RFTimeSeriesLogic.core.usable_frames import usable_frames
 
 DYNAMIC_RANGE_DB = 55.0
 _PIXELS_ACROSS = 600
@@ -81,18 +82,19 @@ class ScanConverter:
 
 
 class BMode:
-    """8-bit B-mode images of a recording's frames, all on the brightness scale of its first valid frame."""
+    """8-bit B-mode images of a recording's frames, all on the brightness scale of its first usable frame."""
 
     def __init__(self, recording: Recording, grid: Grid | None = None) -> None:
         self._recording = recording
         self._converter = ScanConverter(recording.geometry, grid)
-        self._first_valid = int(np.argmax(recording.valid_frames))
-        self._first_envelope = envelope(frame_of(recording.samples, self._first_valid))
+        # A recording with no usable frame is still shown, so that the user sees what is wrong with it.
+        self._first_usable = next(usable_frames(recording), 0)
+        self._first_envelope = envelope(frame_of(recording.samples, self._first_usable))
         self._white = white_level(self._first_envelope)
 
     def image(self, frame: int | None = None) -> PlaneImage:
-        """One frame; by default the first valid one."""
-        if frame is None or frame == self._first_valid:
+        """One frame; by default the first usable one."""
+        if frame is None or frame == self._first_usable:
             amplitude = self._first_envelope
         else:
             amplitude = envelope(frame_of(self._recording.samples, frame))

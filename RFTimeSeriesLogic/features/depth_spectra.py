@@ -15,6 +15,7 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.samples import frame_of
 from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.usable_frames import first_usable_frame
 from RFTimeSeriesLogic.features.blanks import BLANK_SAMPLES, unchanging
 
 # Speckle's power is exponentially distributed, so its mean in decibels is this far under the decibels of its mean.
@@ -85,12 +86,9 @@ class EchoFrame:
     blank: np.ndarray
 
     @classmethod
-    def of(cls, recording: Recording, frame: int = 0) -> "EchoFrame":
-        if not recording.valid_frames[frame]:
-            raise InputError(
-                f"{recording.source}: the file marks frame {recording.frames[frame]} as invalid, and the spectra "
-                "along depth would come from it. Choose frames that start at a valid one."
-            )
+    def of(cls, recording: Recording, frame: int | None = None) -> "EchoFrame":
+        """One of the recording's frames; by default the first usable one."""
+        frame = first_usable_frame(recording) if frame is None else frame
         rf = np.array(frame_of(recording.samples, frame), float)
         missing = ~np.isfinite(rf)
         rf[missing] = 0

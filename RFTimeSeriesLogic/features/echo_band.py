@@ -27,14 +27,14 @@ def measuring_gate(recording: Recording) -> Gate:
 
 
 def measured_band(recording: Recording) -> EchoBand:
-    """Of the whole first frame."""
+    """Of the whole of the first usable frame."""
     frame, gate = EchoFrame.of(recording), measuring_gate(recording)
     live = np.flatnonzero(~(frame.blank | frame.clipped).all(1))
     _, spectra_db, usable = frame.describe_rows(gate, live[:: len(live) // _MOST_LINES + 1], decibels)
     if not usable.any():
         raise InputError(
-            f"{recording.source}: the first frame is blank or clipped throughout, so the frequency of its echoes "
-            "cannot be measured. Choose frames that start at another one."
+            f"{recording.source}: the first usable frame is blank or clipped throughout, so the frequency of its "
+            "echoes cannot be measured. Choose frames that start at another one."
         )
     # In decibels, so that a few bright echoes do not decide it.
     return band_of(spectra_db[usable].mean(0), gate, recording)

@@ -12,6 +12,7 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.geometry import Geometry
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.samples import ALL
+from RFTimeSeriesLogic.core.usable_frames import first_usable_frame
 from RFTimeSeriesLogic.features.blanks import unchanging
 from RFTimeSeriesLogic.features.feature_set import Options
 from RFTimeSeriesLogic.features.window_sums import sliding_sums, window_sums
@@ -32,7 +33,7 @@ _DURATION_PER_LAG = math.sqrt(2 * math.log(10) / math.log(2))
 
 @dataclass(frozen=True, eq=False)
 class FrameEchoes:
-    """Whole lines of the first valid frame; each array is `(line, sample)`.
+    """Whole lines of the first usable frame; each array is `(line, sample)`.
 
     Attributes:
         raw: Float64; 0 where nothing was heard.
@@ -54,7 +55,7 @@ class FrameEchoes:
 
 
 def frame_echoes(recording: Recording, lines: slice = ALL) -> FrameEchoes:
-    frame = int(np.argmax(recording.valid_frames))
+    frame = first_usable_frame(recording)
     rf = np.array(recording.samples[frame : frame + 1, lines, ALL][0], float)
     finite, (low, high) = np.isfinite(rf), recording.converter_limits
     clipped = finite & ((rf <= low) | (rf >= high))
@@ -108,7 +109,7 @@ def pulse_length_mm(recording: Recording) -> float:
     below = np.flatnonzero(correlation < correlation[0] / 2)
     if not len(below):
         raise InputError(
-            f"{recording.source}: the first frame holds no echoes from which to measure a pulse length. "
+            f"{recording.source}: the first usable frame holds no echoes from which to measure a pulse length. "
             "Check that it is RF, or state the option window_mm."
         )
     after = below[0]

@@ -8,6 +8,7 @@ import numpy as np
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.geometry import ConvexGeometry
 from RFTimeSeriesLogic.core.recording import Recording
+from RFTimeSeriesLogic.core.usable_frames import first_usable_frame, usable_frames
 from RFTimeSeriesLogic.features.depth_spectra import SPECKLE_DB, EchoFrame, Gate, decibels
 
 _SAME = 1e-3
@@ -99,8 +100,8 @@ def phantom_spectra(reference: Recording, gate: Gate) -> PhantomSpectra:
 
 
 def _frames(reference: Recording) -> list[int]:
-    valid = np.flatnonzero(reference.valid_frames).tolist() or [0]
-    return valid[:: math.ceil(len(valid) / _MOST_FRAMES)]
+    usable = list(usable_frames(reference)) or [first_usable_frame(reference)]
+    return usable[:: math.ceil(len(usable) / _MOST_FRAMES)]
 
 
 def _strongest_echoes(reference: Recording, frame: EchoFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -130,10 +130,11 @@ def test_clipped_blank_and_outside_cells_say_why_they_have_no_value():
     assert np.array_equal(np.isfinite(table.values).all(1), table.usable)
 
 
-def test_a_blank_frame_has_no_values_and_no_band_to_measure():
-    assert (features(np.zeros((1, 16, 400))).status == Status.NO_SIGNAL).all()
+def test_a_frame_of_dead_lines_has_no_values_and_no_band_to_measure():
+    dead = np.zeros((1, 16, 400)) + np.arange(16)[:, None]
+    assert (features(dead).status == Status.NO_SIGNAL).all()
     with pytest.raises(InputError, match="blank or clipped throughout"):
-        extract_features(Recording.from_array(np.zeros((1, 16, 400)), **LINEAR), BOTH)
+        extract_features(Recording.from_array(dead, **LINEAR), BOTH)
 
 
 def test_the_band_is_measured_and_the_header_is_ignored():

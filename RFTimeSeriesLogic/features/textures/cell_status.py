@@ -7,6 +7,7 @@ from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.samples import frame_of
 from RFTimeSeriesLogic.core.saturation import Limits
 from RFTimeSeriesLogic.core.status import Status
+from RFTimeSeriesLogic.core.usable_frames import first_usable_frame
 
 _MOST_CLIPPED = 0.01
 _MOST_BLANK = 0.1
@@ -15,8 +16,8 @@ _BLANK_STRETCH = 17
 
 
 def first_frame(recording: Recording) -> np.ndarray:
-    """`(line, sample)`: the first that is not marked invalid."""
-    return frame_of(recording.samples, int(np.argmax(recording.valid_frames)))
+    """`(line, sample)`: the first usable frame."""
+    return frame_of(recording.samples, first_usable_frame(recording))
 
 
 def cell_status(frame: np.ndarray, limits: Limits, cells: Cells) -> np.ndarray:
