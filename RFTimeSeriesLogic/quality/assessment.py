@@ -86,6 +86,7 @@ class Quality:
             "blank_frames": faults.blank,
             "invalid_frames": faults.invalid,
             "uneven": faults.uneven,
+            "remedy": faults.remedy,
         }
 
     def in_words(self) -> str:

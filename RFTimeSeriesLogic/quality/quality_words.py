@@ -50,6 +50,8 @@ def _frames_in_words(summary: dict[str, Any]) -> Iterator[str]:
     yield " ".join(f"{kind.capitalize()}: {_some([f'frame {n}' for n in found])}." for kind, found in kinds.items())
     if summary["uneven"]:
         yield f"These frames cannot be mapped as a time series: {summary['uneven']}."
+    if summary["remedy"]:
+        yield summary["remedy"]
 
 
 def _some(items: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Whether frames are evenly spaced, as every spectrum assumes. docs/reference/scanners.md justifies the limits."""
+"""Whether frames form one evenly spaced time series. docs/reference/frames.md justifies the limits."""
 
 import heapq
 from itertools import pairwise
@@ -8,7 +8,9 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.quality.stalls import stalled_frames
+from RFTimeSeriesLogic.quality.continuity import continuity_fault
+from RFTimeSeriesLogic.quality.frame_fault import Fault
+from RFTimeSeriesLogic.quality.stalls import loop_fault, stalled_frames
 
 # In usual intervals. Beyond this, an interval is nearer to a dropped or repeated frame than to an ordinary one.
 ODD_INTERVAL = 0.5
@@ -22,19 +24,13 @@ _RATE_FRAMES = 17
 _RATE_CHANGE = 0.05
 
 
-class _Fault(NamedTuple):
-    """`starts` are the positions, within the frames that were checked, at which a new run must begin."""
-
-    cause: str
-    starts: np.ndarray
-
-
 class FrameFaults(NamedTuple):
     """Frames go by their numbers in the file.
 
     Attributes:
         dropped: How many are missing before each frame that follows a gap; None where there are no timestamps.
         uneven: Why `require_even_frames` would refuse these frames, if it would.
+        remedy: How to put the file right, in a sentence; None unless the fault has a known cure.
     """
 
     dropped: dict[int, int] | None
@@ -42,6 +38,7 @@ class FrameFaults(NamedTuple):
     blank: list[int]
     invalid: list[int]
     uneven: str | None
+    remedy: str | None = None
 
     def lost(self) -> int:
         return sum((self.dropped or {}).values()) + len({*self.repeated, *self.blank, *self.invalid})
@@ -53,38 +50,47 @@ def frame_faults(recording: Recording) -> FrameFaults:
 
 
 def require_even_frames(recording: Recording) -> None:
-    """Raise `InputError`, naming the longest run of frames that would do, unless all are valid and evenly spaced."""
+    """Raise `InputError`, naming the longest run of frames that would do, unless they form one even series."""
     frames = _Frames(recording)
     if (fault := frames.fault(0, len(recording.frames))) is None:
         return
     run = recording.frames[frames.longest_run()]
-    mend = "No two frames in a row are usable, so record it again."
+    mend = "" if fault.remedy else "No two frames in a row are usable, so record it again."
     if len(run) > 1:
         mend = (
             f"The longest even run is {len(run)} frames from frame {run.start}. Choose it with --frames "
             f"{run.start}:{run[-1] + 1}, or under Frames in Slicer: First {run.start}, How many {len(run)}."
         )
-    raise InputError(f"{recording.source}: {fault.cause}, which would distort the spectra. {mend}")
+    advice = " ".join(filter(None, [fault.remedy, mend]))
+    raise InputError(f"{recording.source}: {fault.cause}, which would distort the features. {advice}")
 
 
 class _Frames:
     def __init__(self, recording: Recording) -> None:
         self._numbers, self._times_s = recording.frames, recording.frame_times_s
-        repeated, blank = stalled_frames(recording)
+        self._recording = recording
+        self._repeated, blank, self._originals = stalled_frames(recording)
         self._unusable = {"is marked invalid": ~recording.valid_frames, "is blank": blank}
-        self._repeated = repeated
 
-    def fault(self, start: int, stop: int) -> _Fault | None:
+    def fault(self, start: int, stop: int) -> Fault | None:
         numbers = self._numbers[start:stop]
         if len(numbers) < 2:
             return None
         for state, flags in self._unusable.items():
             if (bad := np.flatnonzero(flags[start:stop])).size:
-                return _Fault(f"frame {numbers[bad[0]]} {state}", np.r_[bad, bad + 1])
+                return Fault(f"frame {numbers[bad[0]]} {state}", np.r_[bad, bad + 1])
         if (bad := 1 + np.flatnonzero(self._repeated[start + 1 : stop])).size:
-            return _Fault(f"frame {numbers[bad[0]]} repeats the one before", bad)
+            return Fault(f"frame {numbers[bad[0]]} repeats the one before", bad)
+        return (
+            loop_fault(self._originals[start:stop], numbers)
+            or self._clock_fault(start, stop)
+            or continuity_fault(self._recording.select_frames(slice(start, stop)))
+        )
+
+    def _clock_fault(self, start: int, stop: int) -> Fault | None:
         if self._times_s is None:
             return None
+        numbers = self._numbers[start:stop]
         times_s = _without_strays(self._times_s[start:stop] - self._times_s[start])
         return _odd_interval(times_s, numbers) or _rate_change(times_s, numbers) or _jitter(times_s)
 
@@ -95,7 +101,8 @@ class _Frames:
             dropped = dict(zip(numbers[1:][missing > 0].tolist(), missing[missing > 0].tolist(), strict=True))
         invalid, blank = (numbers[flags].tolist() for flags in self._unusable.values())
         fault = self.fault(0, len(numbers))
-        return FrameFaults(dropped, numbers[self._repeated].tolist(), blank, invalid, fault.cause if fault else None)
+        cause, remedy = (fault.cause, fault.remedy) if fault else (None, None)
+        return FrameFaults(dropped, numbers[self._repeated].tolist(), blank, invalid, cause, remedy)
 
     def longest_run(self) -> slice:
         """Each piece is checked as if it had been chosen, since its usual interval may differ from the whole's."""
@@ -133,17 +140,17 @@ def _missing_frames(times_s: np.ndarray) -> np.ndarray:
     return np.floor(np.nan_to_num(intervals_s) / usual_s - ODD_INTERVAL).astype(int)
 
 
-def _odd_interval(times_s: np.ndarray, numbers: range) -> _Fault | None:
+def _odd_interval(times_s: np.ndarray, numbers: range) -> Fault | None:
     intervals_ms = 1e3 * np.diff(times_s)
     usual_ms = _usual(intervals_ms)
     odd = np.flatnonzero(np.abs(intervals_ms - usual_ms) >= ODD_INTERVAL * usual_ms)
     if not odd.size:
         return None
     late = f"frame {numbers[odd[0] + 1]} comes {intervals_ms[odd[0]]:.3g} ms after the one before"
-    return _Fault(f"{late}, where {usual_ms:.3g} ms is usual", odd + 1)
+    return Fault(f"{late}, where {usual_ms:.3g} ms is usual", odd + 1)
 
 
-def _rate_change(times_s: np.ndarray, numbers: range) -> _Fault | None:
+def _rate_change(times_s: np.ndarray, numbers: range) -> Fault | None:
     if len(times_s) <= _RATE_FRAMES:
         return None
     ramp = np.arange(_RATE_FRAMES) - _RATE_FRAMES // 2
@@ -155,14 +162,14 @@ def _rate_change(times_s: np.ndarray, numbers: range) -> _Fault | None:
     cause = (
         f"the frame rate varies from {rates_hz.min():.4g} to {rates_hz.max():.4g} Hz, turning at frame {numbers[turn]}"
     )
-    return _Fault(cause, np.array([turn]))
+    return Fault(cause, np.array([turn]))
 
 
-def _jitter(times_s: np.ndarray) -> _Fault | None:
+def _jitter(times_s: np.ndarray) -> Fault | None:
     intervals_ms = 1e3 * np.diff(times_s)
     # An interval carries the errors of two frames.
     jitter_ms, usual_ms = intervals_ms.std() / np.sqrt(2), intervals_ms.mean()
     if jitter_ms <= _JITTER * usual_ms:
         return None
     worst = np.abs(intervals_ms - usual_ms).argmax()
-    return _Fault(f"the frames' times jitter by {jitter_ms:.2g} ms in every {usual_ms:.3g} ms", np.array([worst + 1]))
+    return Fault(f"the frames' times jitter by {jitter_ms:.2g} ms in every {usual_ms:.3g} ms", np.array([worst + 1]))
