@@ -20,7 +20,7 @@ _PROBED_FRAMES, _NEARBY_FRAMES, _PAIRS_ALIGNED = 16, 256, 5
 _MIN_SHUFFLED_FRAMES, _MAX_PERIOD = 24, 24
 _EVOLUTION_STANDARD_DEVIATIONS = 2.5
 # Distant frames lie this much further apart than neighbours in no shuffle, so the search is spared.
-_SURELY_IN_ORDER = 1.0
+_SURELY_IN_ORDER = 1.5
 _MIN_NAME_JUMPS, _NAME_JUMP_FRAMES = 3, 5
 # Between scans: the decorrelation, the same after alignment, and the distance above the steps on either side.
 _UNRELATED, _ALIGNED_UNRELATED, _SUDDEN = 0.55, 0.3, 0.8
@@ -118,7 +118,7 @@ class FrameOrder:
         probed = np.linspace(1, count - 2, _PROBED_FRAMES).astype(int)
         rows, decorrelations = np.arange(len(probed)), correlation.against(probed, slice(count))
         halves = np.array([correlation.distance(decorrelations, slice(half, None, 2)) for half in (0, 1)])
-        typical = np.partition(halves.mean(0), count // 2)[:, count // 2]
+        typical = halves.mean((0, 2))
         halves[:, rows[:, None], probed[:, None] + np.arange(-1, 2)] = np.inf
         # Half of the patches choose the nearest frame and the others measure it, or noise would always offer one.
         nearest = np.take_along_axis(halves[::-1], halves.argmin(2)[..., None], 2).mean((0, 2))
