@@ -16,9 +16,14 @@ _NUMBER_TYPES = (
 )
 
 
-def _key(meaning: str, low: float = -math.inf, high: float = math.inf) -> Any:
+def _key(meaning: str, low: float = -math.inf, high: float = math.inf, *, or_zero: bool = False) -> Any:
     """An optional value. Its range is far wider than real use, and is there to catch a wrong unit."""
-    return field(default=None, metadata={"meaning": meaning, "range": (low, high)})
+    return field(default=None, metadata={"meaning": meaning, "range": (low, high), "or_zero": or_zero})
+
+
+def _sign_key(meaning: str) -> Any:
+    """An optional value that is 1 or -1."""
+    return field(default=None, metadata={"meaning": meaning, "is_sign": True})
 
 
 def _reading_key(meaning: str, checked: Callable[[Any], Any] = lambda value: str(value).strip()) -> Any:
@@ -37,12 +42,15 @@ def _one_of(name: str, choices: tuple[str, ...]) -> Callable[[Any], str]:
 
 @dataclass(frozen=True)
 class Acquisition:
-    """Stated acquisition values; None where nobody stated one. Each name ends in its unit."""
+    """Stated acquisition values; None where nobody stated one. A name ends in its unit, if it has one."""
 
     sampling_frequency_mhz: float | None = _key("samples along a line each microsecond (complex ones for IQ)", 0.1, 5e3)
     depth_mm: float | None = _key("length of a line; stands in for the sampling frequency", 0.5, 1000)
     center_frequency_mhz: float | None = _key("centre frequency of the pulse", 0.1, 500)
-    demodulation_frequency_mhz: float | None = _key("carrier that was removed from IQ data", 0.1, 500)
+    demodulation_frequency_mhz: float | None = _key(
+        "carrier that was removed from IQ data; 0 if they still hold it", 0.1, 500, or_zero=True
+    )
+    iq_sign: float | None = _sign_key("sign convention of IQ: 1 if RF is I cos - Q sin, -1 if it is I cos + Q sin")
     frame_rate_hz: float | None = _key("frames each second", 0.01, 1e5)
     line_pitch_mm: float | None = _key("distance between the lines of a linear probe", 0.002, 20)
     lateral_offset_mm: float | None = _key("x of the middle of a linear probe's window of lines", -200, 200)
@@ -145,10 +153,14 @@ def _checked_number(key: Any, value: Any) -> float:
         number = math.nan if isinstance(value, bool) else float(value)
     except (TypeError, ValueError, OverflowError):
         number = math.nan
+    if key.metadata.get("is_sign"):
+        if abs(number) != 1:
+            raise InputError(f"{key.name} is {value!r}. Write 1 or -1.")
+        return number
     if not math.isfinite(number):
         raise InputError(f"{key.name} is {value!r}, which is not a number. Write it like 40 or 0.3, with no unit.")
     low, high = key.metadata["range"]
-    if not low <= number <= high:
+    if not low <= number <= high and not (number == 0 and key.metadata["or_zero"]):
         raise InputError(f"{key.name} is {number:g}, outside {low:g} to {high:g}. Check its unit.")
     return number
 

@@ -9,13 +9,11 @@ from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
 from RFTimeSeriesLogic.core.geometry import Geometry, geometry_of
+from RFTimeSeriesLogic.core.iq_check import with_iq_checked
 from RFTimeSeriesLogic.core.pose import Pose
-from RFTimeSeriesLogic.core.remodulation import RemodulatedSamples
+from RFTimeSeriesLogic.core.remodulation import Modulation, RemodulatedSamples
 from RFTimeSeriesLogic.core.samples import FrameWindow, Samples
-from RFTimeSeriesLogic.core.saturation import NO_LIMITS, Limits, converter_limits
-
-# Any carrier gives the right envelope, so IQ whose carrier is unknown still has a B-mode.
-_STAND_IN_CARRIER = 0.5
+from RFTimeSeriesLogic.core.saturation import Limits, converter_limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,23 +28,24 @@ class Recording:
     capture: Capture
     frames: range
     geometry: Geometry
-    _carrier: float | None = None
 
     @classmethod
     def from_capture(cls, capture: Capture) -> "Recording":
-        """Raises `MissingAcquisitionError` where the geometry is not stated. It reads no samples."""
+        """Raises `MissingAcquisitionError` where the geometry is not stated.
+
+        It reads no samples of RF, and a few of IQ, which `with_iq_checked` compares with what is stated.
+        """
         frames, lines, length = capture.samples.shape
         stated = capture.acquisition
         if missing := stated.missing_for_geometry(lines):
             raise MissingAcquisitionError(capture.source, missing, offer=capture.offer())
         geometry = geometry_of(stated, lines, length, capture.source)
-        if not capture.is_iq:
-            return cls(capture, range(frames), geometry)
-        iq_rate_mhz = stated.sound_mm_per_us / (2 * geometry.sample_spacing_mm)
-        carrier_mhz = stated.demodulation_frequency_mhz or _STAND_IN_CARRIER * iq_rate_mhz
-        rf = RemodulatedSamples(capture.samples, carrier_mhz / iq_rate_mhz, NO_LIMITS)
-        geometry = replace(geometry, samples=rf.shape[2], sample_spacing_mm=geometry.sample_spacing_mm / rf.factor)
-        return cls(capture, range(frames), geometry, rf.carrier)
+        stored = cls(with_iq_checked(capture), range(frames), geometry)
+        if stored.modulation is None:
+            return stored
+        factor = stored.modulation.factor
+        finer = replace(geometry, samples=length * factor, sample_spacing_mm=geometry.sample_spacing_mm / factor)
+        return replace(stored, geometry=finer)
 
     @classmethod
     def from_array(cls, samples: Samples, pose: Pose | None = None, **acquisition: float) -> "Recording":
@@ -75,6 +74,12 @@ class Recording:
             frame_rate_hz=stated.frame_rate_hz and stated.frame_rate_hz / self.frames.step,
             depth_mm=None,
         )
+
+    @cached_property
+    def modulation(self) -> Modulation | None:
+        """How the capture's complex samples become RF; None where they are real."""
+        capture = self.capture
+        return Modulation.of(capture.acquisition, capture.samples.shape[2], capture.source) if capture.is_iq else None
 
     @cached_property
     def converter_limits(self) -> Limits:
@@ -131,9 +136,9 @@ class Recording:
 
     @property
     def _rf(self) -> Samples:
-        if self._carrier is None:
+        if self.modulation is None:
             return self.capture.samples
-        return RemodulatedSamples(self.capture.samples, self._carrier, self.capture.converter_limits)
+        return RemodulatedSamples(self.capture.samples, self.modulation, self.capture.converter_limits)
 
     @property
     def _frame_slice(self) -> slice:

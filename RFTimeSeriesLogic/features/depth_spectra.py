@@ -94,16 +94,15 @@ class EchoFrame:
         rf[missing] = 0
         low, high = recording.converter_limits
         clipped = ((rf <= low) | (rf >= high)) & ~missing
-        if not recording.capture.is_iq:
+        if (modulation := recording.modulation) is None:
             return cls(rf, clipped, missing | unchanging(rf))
         iq = frame_of(recording.capture.samples, recording.frames[frame])
-        factor = rf.shape[1] // iq.shape[1]
+        factor = modulation.factor
         blank = unchanging(iq, max(BLANK_SAMPLES // factor, 4)) | ~np.isfinite(iq)
         if not blank.all():
-            # An offset in I or Q has become a tone at the carrier.
+            # An offset in I or Q has become a tone.
             offset = complex(np.median(iq.real[~blank]), np.median(iq.imag[~blank]))
-            cycles = (recording.capture.acquisition.demodulation_frequency_mhz or 0) / _sampling_mhz(recording)
-            rf -= (offset * np.exp(2j * np.pi * cycles * np.arange(rf.shape[1]))).real
+            rf -= modulation.tone(offset, rf.shape[1])
         return cls(rf, clipped, missing | np.repeat(blank, factor, axis=1))
 
     def segments(self, gate: Gate, line: np.ndarray, start: np.ndarray) -> np.ndarray:
@@ -167,12 +166,7 @@ def cell_means(cells: Cells, values: np.ndarray, status: np.ndarray) -> tuple[np
 
 def recorded_band_mhz(recording: Recording) -> tuple[float, float]:
     """The frequencies that the data can hold. IQ holds only half of its own rate on each side of the carrier."""
-    capture, sampling_mhz = recording.capture, _sampling_mhz(recording)
-    if not capture.is_iq:
-        return 0.0, sampling_mhz / 2
-    reach = sampling_mhz * capture.samples.shape[2] / recording.geometry.samples / 2
-    carrier = capture.acquisition.demodulation_frequency_mhz or 0.0
-    return max(carrier - reach, 0.0), carrier + reach
+    return recording.modulation.band_mhz if recording.modulation else (0.0, _sampling_mhz(recording) / 2)
 
 
 def decibels(power: np.ndarray) -> np.ndarray:

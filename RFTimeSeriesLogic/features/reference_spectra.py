@@ -45,12 +45,18 @@ def require_same_settings(recording: Recording, reference: Recording) -> None:
     differences = [
         f"{key} is {_in_words(other[key])} but the recording's is {_in_words(value)}"
         for key, value in own.items()
-        if not math.isclose(value or 0, other[key] or 0, rel_tol=_SAME)
+        if (value is None) != (other[key] is None) or not math.isclose(value or 0, other[key] or 0, rel_tol=_SAME)
     ]
     if differences:
         raise InputError(
             f"{reference.source} cannot be the reference of {recording.source}: its {'; its '.join(differences)}. "
             "Record the reference with the same probe and settings."
+        )
+    # A still phantom cannot show that it is conjugated, as a moving recording from the same scanner may have.
+    if {each.acquisition.iq_sign for each in (recording, reference) if each.capture.is_iq} == {None, -1}:
+        raise InputError(
+            f"{reference.source} cannot be the reference of {recording.source}: the IQ of one is conjugated, and the "
+            "other's iq_sign is not stated. State it for both: -1 if they were exported alike."
         )
 
 

@@ -10,6 +10,7 @@ from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.capture import Capture
 from RFTimeSeriesLogic.core.depth_check import check_depth_axis
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
+from RFTimeSeriesLogic.core.iq_check import with_iq_checked
 from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.formats import headerless, plain_images, sidecars, slicer_sequences, uff, ultrasonix, unreadable
@@ -92,7 +93,8 @@ def read_capture(
 ) -> Capture:
     """A file's samples, mapped unless they are compressed, with all that is stated about them.
 
-    A few are read, to refuse an envelope or RF whose depth lies along another axis.
+    A few are read, to refuse an envelope or RF whose depth lies along another axis, and to check the
+    carrier and sign convention of IQ.
 
     Args:
         acquisition: A JSON file, PLUS device-set XML or preset that serves many recordings. Like `acquisition.json`
@@ -102,7 +104,7 @@ def read_capture(
     """
     _, capture = inspect_capture(path, acquisition, pose=pose, **overrides)
     check_depth_axis(capture)
-    return capture
+    return with_iq_checked(capture)
 
 
 def inspect_capture(

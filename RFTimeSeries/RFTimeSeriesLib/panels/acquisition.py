@@ -29,7 +29,8 @@ _TITLES = {
     "sampling_frequency_mhz": "Sampling frequency (MHz)",
     "depth_mm": "or line length (mm)",
     "center_frequency_mhz": "Centre frequency (MHz)",
-    "demodulation_frequency_mhz": "IQ carrier (MHz)",
+    "demodulation_frequency_mhz": "IQ carrier removed (MHz)",
+    "iq_sign": "IQ sign (1 or -1)",
     "frame_rate_hz": "Frame rate (Hz)",
     "line_pitch_mm": "Linear: line pitch (mm)",
     "radius_mm": "Convex: radius (mm)",
@@ -53,6 +54,7 @@ _EXAMPLES = {
     "shape": "128,256,2080",
     "number_type": "int16",
     "byte_order": "little",
+    "demodulation_frequency_mhz": "5, or 0 if none was",
     "tracked_space": "ras",
     "tracked_frames": "20:148",
 }
