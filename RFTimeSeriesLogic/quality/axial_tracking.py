@@ -1,7 +1,8 @@
 """Displacement along a line, by cross-correlation of neighbouring frames.
 
 The correlation's peak is sought on a grid of lags, and its phase then gives the fraction. Unlike a parabola through
-three lags, the phase has no bias, which matters since the steps are added up.
+three lags, the phase has no bias, which matters since the steps are added up. The peaks of narrowband echoes are
+all much alike, so there the phase is unwrapped over time instead.
 """
 
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from RFTimeSeriesLogic.quality.patches import Patches
 # The peak is sought in this many patches together, since in one alone a side lobe often wins.
 _PATCHES_IN_A_SEARCH = 4
 _LAGS_IN_A_PERIOD = 6
+# The cost of a step's size, beside that of its change. It brings a path back after noise has made it slip a period.
+_COST_OF_SPEED = 0.02
 _TRACKABLE = 0.5
 # Blood is still somewhat alike from frame to frame, but much less so than the tissue around it.
 _SHARE_OF_USUAL_LIKENESS = 0.8
@@ -63,23 +66,51 @@ def _steps(patches: Patches, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarra
     np.multiply(spectra[1:], spectra[:-1].conj(), out=cross[:, :count])
     grouped = cross.reshape(frames - 1, groups, _PATCHES_IN_A_SEARCH, bins)
 
+    pooled = np.einsum("fgpb->fgb", grouped.view(np.float32)).view(np.complex64)
+    lags, undo = (_unwrapped_lags if patches.is_narrowband else _peak_lags)(patches, pooled)
+    grouped *= undo[:, :, None]
+    moments = cross.reshape(-1, bins) @ np.column_stack([np.ones(bins), patches.band_rad]).astype(np.complex64)
+    total, weighted = moments.T.reshape(2, frames - 1, -1)[..., :count]
+    strength = total.real**2 + total.imag**2 + TINY
+    frequency = np.clip((weighted * total.conj()).real / strength, patches.band_rad[0], patches.band_rad[-1])
+    steps = lags.repeat(_PATCHES_IN_A_SEARCH, 1)[:, :count] - np.angle(total) / frequency
+    energy = energy_of(spectra)
+    usual = energy.mean(0)
+    return steps, (usual > _EMPTY * usual.max()) * (strength - TINY) / (energy[1:] * energy[:-1] + TINY)
+
+
+def _peak_lags(patches: Patches, cross: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of `(step, group, bin)` cross spectra: the lags in samples at which they peak, and the factors that undo them."""
     spacing = patches.period_samples / _LAGS_IN_A_PERIOD
     # Lag 0 comes first, so that it wins a tie.
     reach = int(patches.length / 4 / spacing)
     lags = (spacing * np.r_[0 : reach + 1, -reach:0]).astype(np.float32)
     undo = patches.advance(lags)
-    pooled = np.einsum("fgpb->fgb", grouped.view(np.float32)).reshape(-1, 2 * bins)
-    peak = (pooled @ undo.conj().view(np.float32).T).argmax(1).reshape(frames - 1, groups)
+    parts = cross.view(np.float32).reshape(-1, 2 * cross.shape[2])
+    peak = (parts @ undo.conj().view(np.float32).T).argmax(1).reshape(cross.shape[:2])
+    return lags[peak], undo[peak]
 
-    grouped *= undo[peak][:, :, None]
-    moments = cross.reshape(-1, bins) @ np.column_stack([np.ones(bins), patches.band_rad]).astype(np.complex64)
-    total, weighted = moments.T.reshape(2, frames - 1, -1)[..., :count]
-    strength = total.real**2 + total.imag**2 + TINY
-    frequency = np.clip((weighted * total.conj()).real / strength, patches.band_rad[0], patches.band_rad[-1])
-    steps = lags[peak].repeat(_PATCHES_IN_A_SEARCH, 1)[:, :count] - np.angle(total) / frequency
-    energy = energy_of(spectra)
-    usual = energy.mean(0)
-    return steps, (usual > _EMPTY * usual.max()) * (strength - TINY) / (energy[1:] * energy[:-1] + TINY)
+
+def _unwrapped_lags(patches: Patches, cross: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `_peak_lags`, from the phase, with whole periods added where the velocity would otherwise jump."""
+    periods = np.angle(cross.sum(2)) / (-2 * np.pi)
+    if (wraps := (np.abs(np.diff(periods, axis=0)) > 0.5).any(0)).any():
+        periods[:, wraps] = _smoothest_path(periods[:, wraps, None] + np.array([0, -1, 1], np.float32))
+    lags = (periods * patches.period_samples).astype(np.float32)
+    return lags, patches.advance(lags)
+
+
+def _smoothest_path(choices: np.ndarray) -> np.ndarray:
+    """`(step, group)`: of `(step, group, choice)` velocities, those that change the least, by the Viterbi algorithm."""
+    costs = np.square(choices[1:, :, :, None] - choices[:-1, :, None]) + _COST_OF_SPEED * choices[1:, :, :, None] ** 2
+    total = _COST_OF_SPEED * choices[0] ** 2
+    for cost in costs:
+        cost += total[:, None]
+        total = cost.min(2)
+    before, groups, chosen = costs.argmin(3), np.arange(choices.shape[1]), [total.argmin(1)]
+    for best in before[::-1]:
+        chosen.append(best[groups, chosen[-1]])
+    return np.take_along_axis(choices, np.array(chosen[::-1])[..., None], 2)[..., 0]
 
 
 def _median_of_five(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray, e: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.threads import map_in_threads
 from RFTimeSeriesLogic.quality.axial_tracking import track_line
 from RFTimeSeriesLogic.quality.patches import Patches
-from RFTimeSeriesLogic.quality.sideways_tracking import key_frames, track_strip
+from RFTimeSeriesLogic.quality.sideways_tracking import key_frames, shows_lateral_motion, track_strip
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,8 @@ class Motion:
             NaN in noise.
         likeness: `(line, patch)` the squared correlation of neighbouring frames, once aligned; 0 in padding.
         trackable: `(line, patch)` False in blood and noise.
+        has_lateral: False where the lines are too few, or too far apart to share speckle. `sideways_lines` is then 0,
+            and a slide shows only in `speckle_left`.
     """
 
     geometry: Geometry
@@ -39,6 +41,7 @@ class Motion:
     speckle_left: np.ndarray
     likeness: np.ndarray
     trackable: np.ndarray
+    has_lateral: bool = True
 
     @property
     def axial_mm(self) -> np.ndarray:
@@ -81,9 +84,13 @@ def measure_motion(recording: Recording, near_xz: np.ndarray | None = None, most
         track = track_line(patches, strip[middle])
         return track.moved, *track_strip(patches, strip, living, track), track.likeness, track.trackable
 
-    axial, *others = (np.stack(each, -2) for each in zip(*map_in_threads(measured, strips), strict=True))
+    axial, lateral, left, likeness, trackable = (
+        np.stack(each, -2) for each in zip(*map_in_threads(measured, strips), strict=True)
+    )
     samples = (np.arange(patches.count) + 0.5) * patches.length - 0.5
-    return Motion(geometry, _centres(strips), samples, patches.period_samples, axial, key_frames(len(axial)), *others)
+    lattice = (geometry, _centres(strips), samples, patches.period_samples)
+    has_lateral = shows_lateral_motion(strips[0])
+    return Motion(*lattice, axial, key_frames(len(axial)), lateral, left, likeness, trackable, has_lateral)
 
 
 def _centres(strips: Sequence[range]) -> np.ndarray:

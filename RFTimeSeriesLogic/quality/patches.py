@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from RFTimeSeriesLogic.core.geometry import Geometry
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.samples import ALL, Samples
 
@@ -16,6 +17,13 @@ _FEWEST_PATCH_SAMPLES = 16
 _LINES_IN_A_STRIP = 6
 # Finer lines see the same speckle, so they are skipped.
 _LINE_STEP_MM = 0.3
+# Lines further apart than both of these share no speckle, since a beam is a few wavelengths wide.
+_MAX_OVERLAPPING_MM, _MAX_OVERLAPPING_WAVELENGTHS = 0.75, 2.5
+# Deeper down, the beams of a fan widen as fast as its lines part.
+_OVERLAP_AT_MM = 20.0
+# Of the echoes' autocorrelation, one period from its peak. A B-mode pulse gives about 0.5, and a Doppler pulse 0.9.
+_NARROWBAND_SIDE_LOBE = 0.8
+_PATCHES_FOR_THE_SIDE_LOBE = 4
 _LINES_FOR_THE_BAND = 8
 _POWER_IN_THE_BAND = 0.95
 _WIDEST_PULSE = 0.8
@@ -34,6 +42,7 @@ class Patches:
         count: Patches along a line, from sample 0.
         band_rad: The frequencies that hold the echoes, in radians a sample.
         scale: Brings the samples to about 1, so that float32 can square them.
+        is_narrowband: The pulse is so long that a shift by a whole period looks much like none.
     """
 
     samples: Samples
@@ -42,6 +51,7 @@ class Patches:
     count: int
     band_rad: np.ndarray
     scale: float
+    is_narrowband: bool
     _basis: np.ndarray
 
     @classmethod
@@ -50,27 +60,20 @@ class Patches:
         lines, depth = geometry.lines, geometry.samples
         length = min(max(round(_PATCH_MM / geometry.sample_spacing_mm), _FEWEST_PATCH_SAMPLES), depth)
         count = depth // length
-        middle_mm = np.array(geometry.start_depth_mm + depth * geometry.sample_spacing_mm / 2)
-        step = max(round(_LINE_STEP_MM / float(geometry.line_spacing_mm(middle_mm))), 1)
-        used = range(step // 2, lines, step) or range(1)
-        edges = np.linspace(0, len(used), max(len(used) // _LINES_IN_A_STRIP, 1) + 1).round().astype(int)
-        strips = [used[first:last] for first, last in pairwise(edges)]
-
         spread = math.ceil(lines / _LINES_FOR_THE_BAND)
         glance = _finite(samples[:1, spread // 2 :: spread, : count * length].astype(float)).reshape(-1, length)
         scale = 1 / (np.abs(glance).max() or 1)
         every_rad = 2 * np.pi * np.arange(1, max(length // 2, 2)) / length
-        # Not by BLAS, whose threads would spin on and slow what follows.
-        centred = (glance - glance.mean(1, keepdims=True)) * (scale * _taper(length))
-        power = np.abs(np.fft.rfft(centred)[:, 1 : 1 + len(every_rad)]) ** 2
-        echo, noise = _echo_and_noise(power)
+        echo, noise = _echo_and_noise(_power(glance, scale))
         share = np.cumsum(echo)
         first, last = np.searchsorted(share, share[-1] * (1 + np.array([-1, 1]) * _POWER_IN_THE_BAND) / 2)
         band = slice(max(first - 1, 0), last + 2)
         # The maximum-likelihood weights for a delay between two signals with the same noise.
         band_rad, weights = every_rad[band], np.sqrt(echo[band] / (2 * echo[band] + noise)) if noise else 1
         basis = (_basis(length, band_rad) * weights).astype(np.complex64).view(np.float32)
-        return cls(samples, strips, length, count, band_rad.astype(np.float32), scale, basis)
+        strips = _strips(geometry, wavelength_mm=4 * np.pi / band_rad.mean() * geometry.sample_spacing_mm)
+        is_narrowband = _side_lobe(glance.reshape(-1, count, length) * scale) > _NARROWBAND_SIDE_LOBE
+        return cls(samples, strips, length, count, band_rad.astype(np.float32), scale, is_narrowband, basis)
 
     @property
     def has_pulse(self) -> bool:
@@ -121,6 +124,40 @@ def living_lines(frame: np.ndarray, usual: Callable[[np.ndarray], float]) -> np.
     """Of `(line, sample)` values. `usual` takes the lines' powers to that of a living one."""
     power = _finite(frame.astype(float)).var(1)
     return np.asarray(power >= _DEAD_LINE_POWER * usual(power))
+
+
+def _strips(geometry: Geometry, wavelength_mm: float) -> list[range]:
+    """Where lines share no speckle, a strip keeps its width, and so has too few of them to show lateral motion."""
+    middle_mm = geometry.start_depth_mm + geometry.samples * geometry.sample_spacing_mm / 2
+    spacing_mm, near_mm = geometry.line_spacing_mm(np.array([middle_mm, min(middle_mm, _OVERLAP_AT_MM)])).tolist()
+    overlap = near_mm <= max(_MAX_OVERLAPPING_MM, _MAX_OVERLAPPING_WAVELENGTHS * wavelength_mm)
+    step = max(round(_LINE_STEP_MM / spacing_mm), 1)
+    used = range(step // 2, geometry.lines, step) or range(1)
+    in_a_strip = _LINES_IN_A_STRIP if overlap else max(round(_LINES_IN_A_STRIP * _LINE_STEP_MM / spacing_mm), 1)
+    count = max(len(used) // in_a_strip, 1)
+    return [used[first:last] for first, last in pairwise(np.linspace(0, len(used), count + 1).round().astype(int))]
+
+
+def _side_lobe(patches: np.ndarray) -> float:
+    """The envelope of the echoes' autocorrelation at a lag of one period, from `(line, patch, sample)` RF."""
+    # One patch's own taper would widen a narrow band.
+    _, count, length = patches.shape
+    joined = min(_PATCHES_FOR_THE_SIDE_LOBE, count)
+    echo, _ = _echo_and_noise(_power(patches[:, : count - count % joined].reshape(-1, joined * length)))
+    # What chance leaves of the noise in all other bins would outweigh a narrow band.
+    echo = echo * (echo > echo.max(initial=0) / 20)
+    if not echo.any():
+        return 0.0
+    bins = np.arange(1, len(echo) + 1)
+    return float(abs(np.average(np.exp(2j * np.pi * bins / np.average(bins, weights=echo)), weights=echo)))
+
+
+def _power(segments: np.ndarray, scale: float = 1.0) -> np.ndarray:
+    """`(segment, bin)` of `(segment, sample)` RF, without 0 and the Nyquist frequency."""
+    length = segments.shape[1]
+    # Not by BLAS, whose threads would spin on and slow what follows.
+    centred = (segments - segments.mean(1, keepdims=True)) * (scale * _taper(length))
+    return np.asarray(np.abs(np.fft.rfft(centred)[:, 1 : max(length // 2, 2)]) ** 2)
 
 
 def _echo_and_noise(power: np.ndarray) -> tuple[np.ndarray, float]:

@@ -23,6 +23,10 @@ def key_frames(frames: int) -> range:
     return range(0, frames, min(range(longest, longest // 2, -1), key=lambda hop: (frames - 1) % hop // 2))
 
 
+def shows_lateral_motion(strip: range) -> bool:
+    return len(strip) > _FURTHEST_LINES
+
+
 def track_strip(patches: Patches, strip: range, living: np.ndarray, track: Track) -> tuple[np.ndarray, np.ndarray]:
     """For each `(key frame, patch)`: lines moved towards later ones, and the share of the first frame's speckle left.
 
@@ -35,7 +39,7 @@ def track_strip(patches: Patches, strip: range, living: np.ndarray, track: Track
     pool = (abs(place[:, None] - place) <= _POOLED_PATCHES // 2) & track.trackable
     pool = (pool / np.maximum(pool.sum(1, keepdims=True), 1)).astype(np.float32)
     moved = np.zeros(spectra.shape[:2], np.float32)
-    if len(strip) > _FURTHEST_LINES:
+    if shows_lateral_motion(strip):
         moved[1:] = strip.step * np.cumsum(_hops(spectra, energy, pool), 0)
     if not patches.has_pulse:
         return moved, np.full_like(moved, np.nan)
