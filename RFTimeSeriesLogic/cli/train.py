@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> None:
         print(describe_recordings(used))
     print(f"Wrote {arguments.out}. {model.summary()}")
     if model.operating_range and model.operating_range.limits:
-        print(f"Its operating range: {model.operating_range.in_words()}.")
+        print(model.operating_range.in_words())
     for note in used.notes[len(cohort.notes) :]:
         print(note)
     if reserved := len(cohort.rows) - len(side.rows):

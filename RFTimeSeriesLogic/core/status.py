@@ -25,6 +25,7 @@ class Status(IntEnum):
     PULSATION = 9
     FRAME_AVERAGING = 10
     UNSTABLE_SCANNER = 11
+    CLUTTER = 12
 
     @property
     def word(self) -> str:

@@ -2,10 +2,10 @@
 
 # Each module defines FEATURE_SET.
 SET_MODULES = {
-    "coherence": "coherence",
     "temporal": "temporal",
     "temporal-bins": "temporal_bins",
     "temporal-shape": "temporal_shape",
+    "coherence": "coherence",
     "series": "series",
     "spectral": "spectral",
     "harmonic-bands": "harmonic_bands",

@@ -14,11 +14,11 @@ from RFTimeSeriesLogic.features.feature_set import FeatureSet, Options
 
 LAG = "lag_ms"
 _DEFAULT_LAG_MS = 25.0
-# Of the shortest lag, which itself serves only to find the noise.
-_MULTIPLES = (2, 3, 4)
+# Of the shortest lag, which itself serves only to find the noise. The longest serves only to find steady motion.
+_MULTIPLES, _LONGEST = (2, 3, 4), 8
 # Scanners state frame rates in whole hertz.
 _MIN_LAG_FRAMES = 0.97
-_MIN_LONGEST_LAGS = 3
+_MIN_LONGEST_LAGS = 2.5
 # About what noise leaves uncertain. Smaller changes must not spread out under the logarithm.
 _FLOOR = 0.002
 _MAX_CLIPPED = 0.01
@@ -26,9 +26,12 @@ _MIN_POWER = 1e-12
 
 
 def lags_in_frames(recording: Recording, options: Options) -> list[float]:
-    """Raises `InputError` unless the frames are fast enough for the shortest lag, and last for three of the longest."""
+    """Raises `InputError` unless the frames resolve the shortest lag, and last well beyond the longest."""
     lag_ms, rate_hz = _lag_ms(options), recording.frame_rate_for("for the coherence features")
-    lags, frames = [lag_ms / 1000 * rate_hz * multiple for multiple in (1, *_MULTIPLES)], len(recording.frames)
+    lags, frames = (
+        [lag_ms / 1000 * rate_hz * multiple for multiple in (1, *_MULTIPLES, _LONGEST)],
+        len(recording.frames),
+    )
     if lags[0] < _MIN_LAG_FRAMES:
         raise InputError(
             f"{recording.source}: at {rate_hz:.4g} Hz, frames are too far apart for the coherence features' shortest "
@@ -38,7 +41,7 @@ def lags_in_frames(recording: Recording, options: Options) -> list[float]:
     if frames < (needed := round(_MIN_LONGEST_LAGS * lags[-1])):
         raise InputError(
             f"{recording.source}: the coherence features need at least {needed} frames at {rate_hz:.4g} Hz, for lags "
-            f"of up to {lag_ms * _MULTIPLES[-1]:g} ms, but there are only {frames}. "
+            f"of up to {lag_ms * _LONGEST:g} ms, but there are only {frames}. "
             f"Use a longer recording, or train with a smaller {LAG}."
         )
     return lags
@@ -47,11 +50,13 @@ def lags_in_frames(recording: Recording, options: Options) -> list[float]:
 def coherence_features(recording: Recording, cells: Cells, options: Options) -> FeatureTable:
     speckle = options.speckle
     assert speckle is not None
-    shortest, *lags = lags_in_frames(recording, options)
+    shortest, *lags, longest = lags_in_frames(recording, options)
     # Noise adds alike to every lag. Read at set times and not between neighbouring frames, it suits every frame rate.
     at_lag_zero = (4 * speckle.envelope_at_lag(shortest) - speckle.envelope_at_lag(2 * shortest)) / 3
     from_noise = np.clip(at_lag_zero, 0, speckle.at_lag(lags[0]))
-    change = np.column_stack([speckle.at_lag(lag) - from_noise for lag in lags])
+    # Drift across the beam or out of the plane decorrelates with the square of the lag, while tissue levels off.
+    from_drift = (speckle.at_lag(longest) - speckle.at_lag(lags[-1])) / (longest**2 - lags[-1] ** 2)
+    change = np.column_stack([speckle.at_lag(lag) - from_noise - from_drift * lag**2 for lag in lags])
     faults = {
         Status.OUTSIDE_IMAGE: cells.sample_counts == 0,
         Status.CLIPPED: speckle.clipped > _MAX_CLIPPED,

@@ -173,7 +173,10 @@ class LiveMap:
         stated = replace(self._acquisition, frame_rate_hz=rate_hz and round(rate_hz, 6))
         times_s = run.times_s - run.times_s[0]
         capture = Capture(FrameStack(run.frames), stated, _SOURCE, times_s, pose=self._pose, simulated=self._simulated)
-        return Recording.from_capture(capture)
+        recording = Recording.from_capture(capture)
+        # Only a moving window shows the convention of its IQ, so what was found is kept for the still ones.
+        self._acquisition = replace(recording.capture.acquisition, frame_rate_hz=self._acquisition.frame_rate_hz)
+        return recording
 
     def _filling(self, run: Run) -> LiveView:
         return LiveView(LiveState.FILLING, f"Hold still: {len(run.frames)} of {self.buffer.length} frames.")

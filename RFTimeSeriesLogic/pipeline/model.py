@@ -12,6 +12,7 @@ from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.records import require
 from RFTimeSeriesLogic.core.status import Status, flagged
 from RFTimeSeriesLogic.core.table import FeatureTable
+from RFTimeSeriesLogic.core.usable_frames import first_usable_frame
 from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
 from RFTimeSeriesLogic.learning.predictor import Predictor
 from RFTimeSeriesLogic.learning.steps import Step
@@ -126,20 +127,25 @@ class Model:
         recording: Recording,
         frames: slice | None = None,
         stillest: Callable[[Recording, int], int] = stillest_start,
+        first_usable: Callable[[Recording], int] = first_usable_frame,
     ) -> Recording:
         """The frames of the recording that the model uses, or `InputError` where it must not be used at all.
 
         `frames` counts the recording's own, before the recipe's rate and first frame apply as they did in training.
         Without an end to `frames`, a longer recording is cut to the model's length: to its first frames or, where
         the recipe says so, to the run that `stillest` finds. Features that hold at any length take a shorter one too.
+        Those of a single frame take the one that `first_usable` finds.
         """
         if frames is not None:
             recording = recording.select_frames(frames)
         self.require_suitable(recording)
         recipe, rate_hz = self.recipe, recording.acquisition.frame_rate_hz
         recording = recipe.frames.reduced(recording)
+        if not recipe.is_time_series:
+            start = first_usable(recording)
+            return recording.select_frames(slice(start, start + 1))
         held, needed = len(recording.frames), self._length(recording.acquisition.frame_rate_hz)
-        must_match = frames is not None and frames.stop is not None and recipe.is_time_series
+        must_match = frames is not None and frames.stop is not None
         if recipe.takes_any_rate:
             needed = held if must_match and not recipe.motion.stillest else min(held, needed)
         if held < needed or (held > needed and must_match and not recipe.motion.stillest):

@@ -14,9 +14,14 @@ Sizes = Mapping[str, np.ndarray]
 
 @dataclass(frozen=True)
 class OperatingRange:
-    """The lowest and highest size of each condition that a model tolerates, by the names in `CONDITIONS`."""
+    """The lowest and highest size of each condition that a model tolerates, by the names in `CONDITIONS`.
+
+    Attributes:
+        training_fraction: Of the model's own training cells, those that lie within all the limits.
+    """
 
     limits: dict[str, tuple[float, ...]]
+    training_fraction: float = 1.0
 
     def __post_init__(self) -> None:
         for name, limits in self.limits.items():
@@ -43,7 +48,8 @@ class OperatingRange:
         return sentences
 
     def in_words(self) -> str:
-        return "; ".join(f"{CONDITIONS[name].noun} {self._limits_in_words(name)}" for name in self.limits)
+        limits = "; ".join(f"{CONDITIONS[name].noun} {self._limits_in_words(name)}" for name in self.limits)
+        return f"Its operating range holds {self.training_fraction:.0%} of its training cells: {limits}."
 
     def _outside(self, sizes: Sizes) -> Iterator[tuple[str, np.ndarray]]:
         for name in CONDITIONS:

@@ -109,7 +109,7 @@ def assess_quality(recording: Recording, cells: Cells | None = None) -> Quality:
         figures = np.where(imaged, [found.drift_mm, found.pulsation_mm, found.step_samples], figures)
         moved, (depths_mm, by_depth) = found.moved & imaged, _by_depth(motion, cells.centres[imaged])
         curves = {AXIAL_MEDIAN: found.path_mm[:, 0], SIDEWAYS_MEDIAN: found.path_mm[:, 1]}
-        if recording.geometry.lines == 1:
+        if not motion.has_lateral:
             del curves[SIDEWAYS_MEDIAN]
         # A vessel's walls move in opposite directions, so the median hides them.
         for band in np.array_split(np.arange(len(depths_mm)), min(_DEPTHS, len(depths_mm))):

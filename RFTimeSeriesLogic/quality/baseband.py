@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.samples import ALL
+from RFTimeSeriesLogic.core.samples import ALL, Samples
 from RFTimeSeriesLogic.quality.axial_tracking import TINY
 from RFTimeSeriesLogic.quality.motion import Motion
 from RFTimeSeriesLogic.quality.patches import Patches
@@ -42,12 +42,14 @@ class Aligned(NamedTuple):
     Attributes:
         values: `(frame, cell, sample)` complex64: the tapered baseband of a cell's windows, side by side.
         displacement: `(frame, cell)` samples away from the probe since the first frame.
+        frequency: `(cell,)` the mean of its echoes, in radians a sample.
         clipped: `(cell,)` the fraction of its RF samples, over all frames, that reach the converter's limit.
         left_image: `(cell,)` booleans: much of its tissue went beyond the ends of the lines.
     """
 
     values: np.ndarray
     displacement: np.ndarray
+    frequency: np.ndarray
     clipped: np.ndarray
     left_image: np.ndarray
 
@@ -57,6 +59,7 @@ class Baseband:
     """How a recording's windows are read. Nothing here depends on a region.
 
     Attributes:
+        samples: The recording's, or some of its lines.
         length: Samples in a window.
         bins: Those of a window's DFT that hold the echoes, and one more on each side for the taper.
         scale: Brings the samples to about 1, so that float32 can square them.
@@ -64,6 +67,7 @@ class Baseband:
     """
 
     recording: Recording
+    samples: Samples
     length: int
     bins: np.ndarray
     scale: float
@@ -84,17 +88,20 @@ class Baseband:
         followed = motion.trackable.any(1)
         tracks = motion.axial_samples[:, followed] if followed.any() else motion.axial_samples
         coarse = np.sort(tracks, 1)[:, (tracks.shape[1] - 1) // 2]
-        return cls(recording, length, np.arange(first, last + 1), patches.scale, motion.samples, coarse)
+        return cls(
+            recording, recording.samples, length, np.arange(first, last + 1), patches.scale, motion.samples, coarse
+        )
 
     @property
     def samples_in_a_window(self) -> int:
         """At baseband."""
         return len(self.bins) - 2
 
-    def aligned(self, windows: Windows) -> Aligned:
-        frames, _, line_length = self.recording.shape
+    def aligned(self, windows: Windows, chosen: np.ndarray) -> Aligned:
+        """In the `chosen` frames, whose indices rise from 0."""
+        frames, line_length = len(chosen), self.samples.shape[2]
         middle = windows.start.mean(1) + self.length / 2
-        coarse = self.coarse.take(np.searchsorted((self.depths[1:] + self.depths[:-1]) / 2, middle), 1)
+        coarse = self.coarse[chosen].take(np.searchsorted((self.depths[1:] + self.depths[:-1]) / 2, middle), 1)
         whole = np.rint(coarse)
         # Near a line's end, a window gives way inwards, so that it stays on the same tissue throughout.
         lowest, highest = -whole.min(0)[:, None], line_length - self.length - whole.max(0)[:, None]
@@ -102,8 +109,9 @@ class Baseband:
         left_image = ((np.abs(start - windows.start) > self.length / 2) | (lowest > highest)).any(1)
         whole[:, left_image], start[left_image] = 0, windows.start[left_image]
 
-        spectra, clipped = self._spectra(windows.line, start + whole.astype(np.intp)[..., None])
-        residual = self._residual(spectra, coarse - whole)
+        spectra, clipped = self._spectra(chosen, windows.line, start + whole.astype(np.intp)[..., None])
+        frequency = self._mean_frequency(spectra)
+        residual = _residual(spectra, frequency, coarse - whole)
         steps = np.rint(residual * _RAMP_STEPS_A_SAMPLE).astype(np.intp) + len(self._ramps) // 2
         ramps = np.tile(self._ramps, start.shape[1])
         # The baseband is shorter than the spectra, so it can follow behind them through the same memory.
@@ -112,20 +120,20 @@ class Baseband:
             ramped = ramps.take(steps[some], 0, mode="clip")
             ramped *= spectra[some]
             np.matmul(_rows(ramped, len(self._taper)), self._taper, out=_rows(values[some], self._taper.shape[1]))
-        return Aligned(values, whole + residual, clipped, left_image)
+        return Aligned(values, whole + residual, frequency, clipped, left_image)
 
-    def _spectra(self, line: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _spectra(self, frames: np.ndarray, line: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`(frame, cell, window and bin)` complex64 of about 1, and the fraction of each cell that is clipped."""
         first_line, first = line.min(), start.min()
-        block = self.recording.samples[ALL, first_line : line.max() + 1, first : start.max() + self.length]
+        block = self.samples[ALL, first_line : line.max() + 1, first : start.max() + self.length]
         if block.strides[2] != block.itemsize:
             block = np.ascontiguousarray(block.copy("K"))
         # Indexing copies a window much faster as one opaque item than as a row of numbers.
         items = sliding_window_view(block, self.length, 2).view(f"V{self.length * block.itemsize}")[..., 0]
-        frame, line, start = np.arange(len(block))[:, None, None], line - first_line, start - first
+        frame, line, start = frames[:, None, None], line - first_line, start - first
         (low, high), clipped, broken = self.recording.converter_limits, np.zeros(len(line)), np.zeros(line.shape, bool)
         spectra = np.empty((*start.shape, len(self.bins)), np.complex64)
-        for some in _blocks(len(block), 4 * line.size * self.length):
+        for some in _blocks(len(frames), 4 * line.size * self.length):
             stored = np.ascontiguousarray(items[frame[some], line, start[some]])[..., None].view(block.dtype)
             if not low < stored.min() <= stored.max() < high:
                 stored[missing := ~np.isfinite(stored)] = 0
@@ -137,20 +145,10 @@ class Baseband:
         spectra[:, broken] = 0
         return spectra.reshape(*start.shape[:2], -1), clipped / (start[:, 0].size * self.length)
 
-    def _residual(self, spectra: np.ndarray, expected: np.ndarray) -> np.ndarray:
-        """`(frame, cell)` samples by which the echoes lie beyond their windows.
-
-        A phase leaves each step uncertain by whole periods, so the one nearest to the `expected` is taken.
-        """
+    def _mean_frequency(self, spectra: np.ndarray) -> np.ndarray:
         some = spectra[:: max(len(spectra) // _FRAMES_FOR_THE_FREQUENCY, 1)]
         power = (np.abs(some) ** 2).sum(0).reshape(spectra.shape[1], -1, len(self.bins)).sum(1) + TINY
-        frequency = (power * self._frequencies).sum(1) / power.sum(1)
-        planned = np.diff(expected, axis=0)
-        surprise = np.angle(np.vecdot(spectra[1:], spectra[:-1])) - planned * frequency
-        surprise -= np.float32(2 * np.pi) * np.rint(surprise / np.float32(2 * np.pi))
-        residual = expected.copy()
-        residual[1:] += np.cumsum(surprise / frequency, 0)
-        return residual
+        return np.asarray((power * self._frequencies).sum(1) / power.sum(1))
 
     @cached_property
     def _frequencies(self) -> np.ndarray:
@@ -160,7 +158,7 @@ class Baseband:
     def _dft(self) -> np.ndarray:
         """`(sample, 2 bins)` real and imaginary parts in turn. It scales integers; floats come scaled."""
         waves = np.exp(-2j * np.pi * np.outer(np.arange(self.length) + 0.5, self.bins) / self.length)
-        scale = 1 if self.recording.samples.dtype.kind == "f" else self.scale
+        scale = 1 if self.samples.dtype.kind == "f" else self.scale
         return (waves * scale / self.length).astype(np.complex64).view(np.float32)
 
     @cached_property
@@ -177,6 +175,18 @@ class Baseband:
         hann = sum(weight * np.eye(count + 2, count, -offset) for offset, weight in enumerate((-0.5, 1, -0.5)))
         matrix = hann @ np.exp(2j * np.pi * np.outer(np.arange(count), np.arange(count) + 0.5) / count) / count**0.5
         return np.stack([matrix, 1j * matrix], 1).reshape(2 * (count + 2), count).astype(np.complex64).view(np.float32)
+
+
+def _residual(spectra: np.ndarray, frequency: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """`(frame, cell)` samples by which the echoes lie beyond their windows.
+
+    A phase leaves each step uncertain by whole periods, so the one nearest to the `expected` is taken.
+    """
+    surprise = np.angle(np.vecdot(spectra[1:], spectra[:-1])) - np.diff(expected, axis=0) * frequency
+    surprise -= np.float32(2 * np.pi) * np.rint(surprise / np.float32(2 * np.pi))
+    residual = expected.copy()
+    residual[1:] += np.cumsum(surprise / frequency, 0)
+    return residual
 
 
 def _blocks(frames: int, bytes_in_a_frame: int) -> list[slice]:

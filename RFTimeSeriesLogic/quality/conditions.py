@@ -45,4 +45,5 @@ CONDITIONS = {
     "tremor_mm": Condition("tremor", Status.MOVED, 0.0008, _micrometres),
     "jitter_mm": Condition("timing jitter", Status.UNSTABLE_SCANNER, 0.0004, _micrometres),
     "slide_per_s": Condition("residual motion", Status.MOVED, 0.3, "{:.1f} /s".format),
+    "clutter": Condition("still clutter", Status.CLUTTER, 0.33, lambda size: f"{size**2:.0%} of the change"),
 }

@@ -1,6 +1,5 @@
 """One pass over a time series that gives each cell's speckle, its scanning conditions, and whether it holds tissue."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -19,8 +18,8 @@ from RFTimeSeriesLogic.quality.sentinels import Sentinels
 from RFTimeSeriesLogic.quality.speckle import Speckle, follow_speckle
 
 _STRIPS = 3
-# From this lag in frames, the nearest whole one is near enough to interpolate from.
-_SMOOTH_LAG = 4
+# Frames are skipped while the shortest lag still spans this many steps. More of them would tell little more.
+_STEPS_IN_A_LAG = 1.2
 _LONG_LAG_S = 0.1
 # Without a frame rate, lags are counted as if it were this.
 _USUAL_RATE_HZ = 100.0
@@ -66,7 +65,6 @@ class Examination:
             moved=speckle.left_image | ((slid | lost)[strip] & self.is_checked & ~self.no_echo),
             drift_mm=np.hypot(axial, drift_and_pulsation(sideways_mm)[0][strip]),
             pulsation_mm=pulsation,
-            step_samples=np.abs(np.diff(speckle.displacement, axis=0)).mean(0),
         )
 
 
@@ -82,6 +80,8 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[float] = ()) -> E
     patches, motion = Patches.of(recording), measure_motion(recording, most_strips=_STRIPS)
     baseband = Baseband.of(recording, patches, motion, float(np.sqrt(np.prod(cells.grid.step_mm))))
 
+    step = max(int(lags[0] / _STEPS_IN_A_LAG), 1) if lags else 1
+
     def of_recording() -> tuple[Sentinels, dict[str, np.ndarray | float], float]:
         sentinels = Sentinels.of(baseband, motion.lines, [long_lag, 2 * long_lag])
         (tremor, jitter), averaging = sentinels.tremor_and_jitter_mm(rate_hz), sentinels.frame_averaging()
@@ -90,12 +90,12 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[float] = ()) -> E
         return sentinels, shared | {"flicker_db": sentinels.flicker_db()}, sentinels.noise_spread()
 
     speckle, shared = alongside(
-        lambda: follow_speckle(baseband, cells.runs, len(cells), [*_whole(lags[1:]), long_lag], _whole(lags[:2])),
+        lambda: follow_speckle(baseband, cells.runs, len(cells), [*lags[1:], long_lag], lags[:2], step),
         of_recording,
     )
     sentinels, found, noise_spread = shared
     drift, found["pulsation_mm"] = _drift_and_pulsation_mm(speckle, baseband)
-    found["drift_mm"] = np.abs(drift)
+    found["drift_mm"], found["clutter"] = np.abs(drift), np.sqrt(speckle.clutter)
     with np.errstate(divide="ignore", invalid="ignore"):
         found["noise"] = np.sqrt(noise_spread * speckle.noise / (1 - speckle.noise))
         echo = np.sqrt(_RF_POWER * speckle.power.mean(0, dtype=float))
@@ -103,6 +103,8 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[float] = ()) -> E
 
     is_checked = patches.has_pulse or np.median(sentinels.speckle.decorrelation[0]) > _STEADY_DECORRELATION
     known = (cells.sample_counts > 0) & is_checked
+    # Without an echo there is nothing to follow, so only the noise can be told.
+    found |= {name: np.where(speckle.has_echo, found[name], np.nan) for name in ("drift_mm", "pulsation_mm", "clutter")}
     can_tell_change = 2 * long_lag / rate_hz >= _LONG_LAG_S and long_lag > 1
     return Examination(
         speckle,
@@ -114,12 +116,6 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[float] = ()) -> E
         motion,
         sentinels,
     )
-
-
-def _whole(lags: Sequence[float]) -> list[int]:
-    """The lags to measure, so that these can be interpolated."""
-    around = [[round(lag)] if lag >= _SMOOTH_LAG else [math.floor(lag), math.ceil(lag)] for lag in lags]
-    return sorted({lag for each in around for lag in each} - {0})
 
 
 def _drift_and_pulsation_mm(speckle: Speckle, baseband: Baseband) -> tuple[np.ndarray, np.ndarray]:

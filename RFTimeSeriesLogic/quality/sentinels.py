@@ -3,16 +3,18 @@
 They are medians over many depths, so a lesion's own behaviour does not pass for the hand's or the scanner's.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from RFTimeSeriesLogic.core.cells import Runs
 from RFTimeSeriesLogic.core.samples import ALL
 from RFTimeSeriesLogic.quality.axial_tracking import TINY
 from RFTimeSeriesLogic.quality.baseband import Baseband
 from RFTimeSeriesLogic.quality.drift import drift_and_pulsation
+from RFTimeSeriesLogic.quality.patches import living_lines
 from RFTimeSeriesLogic.quality.speckle import Speckle, follow_speckle
 
 _MAX_DEPTHS = 16
@@ -26,29 +28,27 @@ _MIN_RECORDED = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Sentinels:
-    """Cells of one window each, on a lattice of `(line, depth)`. `speckle` holds them in that order."""
+    """Cells of one window each, on a lattice of `(line, depth)`, in that order. `baseband` holds just their lines."""
 
     baseband: Baseband
-    lines: np.ndarray
     starts: np.ndarray
     speckle: Speckle
 
     @classmethod
     def of(cls, baseband: Baseband, lines: np.ndarray, lags: list[int]) -> "Sentinels":
         """On the living line nearest each of these fractional ones."""
-        _, line_count, line_length = baseband.recording.shape
-        near = np.clip(np.rint(lines).astype(int)[:, None] + (0, -1, 1), 0, line_count - 1)
-        power = np.array([[_first_frame_power(baseband, line) for line in each] for each in near])
-        chosen = near[np.arange(len(near)), (power >= power.max(1, keepdims=True) / 4).argmax(1)]
+        chosen = [_living_line(baseband, round(line)) for line in lines.tolist()]
+        own = np.concatenate([baseband.samples[ALL, line : line + 1, ALL] for line in chosen], 1)
+        baseband, line_length = replace(baseband, samples=own), own.shape[2]
         depths = min(line_length // baseband.length, _MAX_DEPTHS)
         starts = ((np.arange(depths) + 0.5) * line_length / depths - baseband.length / 2).astype(int)
-        line, start = np.repeat(chosen, depths), np.tile(starts, len(chosen))
+        line, start = np.repeat(np.arange(len(chosen)), depths), np.tile(starts, len(chosen))
         runs = Runs(np.arange(len(line)), line, start, start + baseband.length)
-        return cls(baseband, chosen, starts, follow_speckle(baseband, runs, len(line), lags))
+        return cls(baseband, starts, follow_speckle(baseband, runs, len(line), lags))
 
     def by_line(self, values: np.ndarray) -> np.ndarray:
         """`(..., line)` medians over the depths that hold echoes, of `(..., cell)` values."""
-        held = (self.speckle.has_echo & ~self.speckle.left_image).reshape(len(self.lines), -1)
+        held = (self.speckle.has_echo & ~self.speckle.left_image).reshape(-1, len(self.starts))
         values = values.reshape(*values.shape[:-1], *held.shape)
         return np.stack([np.median(values[..., at, own if own.any() else ALL], -1) for at, own in enumerate(held)], -1)
 
@@ -105,9 +105,10 @@ class Sentinels:
     def _noise_moments(self) -> tuple[np.ndarray, ...]:
         """Each `(line, depth, bin)`: the variance over time, and the power and lag-1 covariance of the differences."""
         baseband, length = self.baseband, self.baseband.length
-        samples, windows = baseband.recording.samples, self.starts[:, None] + np.arange(length)
-        rf = np.stack([samples[:_FRAMES_FOR_NOISE, line : line + 1, ALL][:, 0, windows] for line in self.lines], 1)
-        rf = np.nan_to_num((rf * baseband.scale).astype(np.float32), copy=False, posinf=0, neginf=0)
+        rf = sliding_window_view(baseband.samples[:_FRAMES_FOR_NOISE, ALL, ALL], length, 2)[:, :, self.starts]
+        rf = np.ascontiguousarray(rf * (baseband.scale if rf.dtype.kind == "f" else np.float32(baseband.scale)), "f4")
+        if not np.isfinite(rf.sum()):
+            rf[~np.isfinite(rf)] = 0
         # Under the taper of the baseband, so that powers compare.
         angle = 2 * np.pi * (np.arange(length)[:, None] + 0.5) / length
         waves = (1 - np.cos(angle)) / length * np.exp(-1j * angle * np.arange(_FIRST_BIN, (length + 1) // 2))
@@ -119,6 +120,7 @@ class Sentinels:
         )
 
 
-def _first_frame_power(baseband: Baseband, line: int) -> float:
-    values = baseband.recording.samples[:1, line : line + 1, ALL] * baseband.scale
-    return float(np.nan_to_num(values, posinf=0, neginf=0).var())
+def _living_line(baseband: Baseband, wanted: int) -> int:
+    near = np.arange(max(wanted - 1, 0), min(wanted + 2, baseband.samples.shape[1]))
+    living = near[living_lines(baseband.samples[:1, near[0] : near[-1] + 1, ALL][0], np.max)]
+    return int(living[np.abs(living - wanted).argmin()])

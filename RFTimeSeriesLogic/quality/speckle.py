@@ -7,15 +7,20 @@ from itertools import pairwise
 import numpy as np
 
 from RFTimeSeriesLogic.core.cells import Runs
+from RFTimeSeriesLogic.core.samples import ALL
 from RFTimeSeriesLogic.core.threads import map_in_threads
 from RFTimeSeriesLogic.quality.axial_tracking import TINY
 from RFTimeSeriesLogic.quality.baseband import Baseband, Windows
+from RFTimeSeriesLogic.quality.clutter import clutter_fraction
 
 # RF samples in a tile: enough to spare calls, and few enough to stay in cache.
 _TILE_SAMPLES = 1_200_000
 # A run that only cuts a cell's corner would bring a window of other tissue with it.
 _MIN_RUN_FRACTION = 0.5
-_NOISE_TRIPLES = 16
+# Shared by the step, since each then costs frames that would not otherwise be read.
+_NOISE_TRIPLES = 24
+# A whole lag within this fraction of the wanted one is near enough to interpolate from.
+_NEAR_LAG = 0.12
 # Noise alone varies a magnitude by only 0.43 of what it adds to a strong echo's. This undoes that in between.
 _RICIAN_CORRECTION = 1 / 0.43 - 1
 _MIN_CORRELATION = 1e-3
@@ -27,12 +32,13 @@ class Speckle:
     """Figures for each cell; NaN for one that has no samples.
 
     Attributes:
-        lags: `(lag,)` in frames, rising from 1.
+        lags: `(lag,)` in frames, rising from the step between those that were read.
         decorrelation: `(lag, cell)` minus the logarithm of the mean modulus of the complex correlation at that lag.
         envelope_lags, envelope_decorrelation: The same as the magnitudes alone tell it, so blind to changes of phase.
         displacement: `(frame, cell)` samples away from the probe since the first frame.
         power: `(frame, cell)` of the echoes within their band, in the units of `Baseband.scale`.
         noise: `(cell,)` the fraction of that power which is new in every frame, from 0 to 1.
+        clutter: `(cell,)` the fraction of the speckle's change that comes from echoes that stand still in the image.
         clipped, left_image: `(cell,)` as in `Aligned`.
     """
 
@@ -43,6 +49,7 @@ class Speckle:
     displacement: np.ndarray
     power: np.ndarray
     noise: np.ndarray
+    clutter: np.ndarray
     clipped: np.ndarray
     left_image: np.ndarray
 
@@ -60,40 +67,73 @@ class Speckle:
 
 
 def follow_speckle(
-    baseband: Baseband, runs: Runs, cells: int, lags: Sequence[int], envelope_lags: Sequence[int] = ()
+    baseband: Baseband,
+    runs: Runs,
+    cells: int,
+    lags: Sequence[float],
+    envelope_lags: Sequence[float] = (),
+    step: int = 1,
 ) -> Speckle:
-    """Of `cells` cells with these runs. A cell's figures do not depend on which others are asked for."""
-    frames, lags = baseband.recording.shape[0], sorted({1, *lags})
-    correlation, envelope = np.full((len(lags), cells), np.nan), np.full((len(envelope_lags), cells), np.nan)
-    displacement, power = np.full((2, frames, cells), np.nan, np.float32)
-    (noise, clipped), left_image = np.full((2, cells), np.nan), np.zeros(cells, bool)
+    """Of `cells` cells with these runs, in every `step`-th frame. No cell's figures depend on the others asked for.
+
+    The lags, in frames, may be fractional. Those whole ones are measured from which they can be interpolated.
+    """
+    regular = np.arange(0, baseband.samples.shape[0], step)
+    # Noise is told between true neighbours, so a few more frames are read.
+    anchors = regular[regular + 2 < baseband.samples.shape[0]]
+    triples = anchors[:: -(-len(anchors) * step // _NOISE_TRIPLES)] + np.arange(3)[:, None]
+    read = np.union1d(regular, triples)
+    evenly, triples = ALL if step == 1 else np.searchsorted(read, regular), np.searchsorted(read, triples)
+    whole, whole_for_envelope = sorted({1, *_whole(lags, step)}), _whole(envelope_lags, step)
+
+    correlation, envelope = (np.full((len(each), cells), np.nan) for each in (whole, whole_for_envelope))
+    displacement, power = np.full((2, len(regular), cells), np.nan, np.float32)
+    (noise, clutter, clipped), left_image = np.full((3, cells), np.nan), np.zeros(cells, bool)
 
     def measure(windows: Windows) -> None:
-        own = windows.cell
-        values, displacement[:, own], clipped[own], left_image[own] = baseband.aligned(windows)
-        magnitude = np.abs(values)
+        own, aligned = windows.cell, baseband.aligned(windows, read)
+        magnitude = np.abs(aligned.values)
         energy = np.einsum("fcs,fcs->fc", magnitude, magnitude)
-        power[:, own] = energy / windows.line.shape[1]
         inverse_norm = 1 / np.sqrt(energy + TINY)
-        for row, lag in enumerate(lags):
-            modulus = np.abs(np.vecdot(values[:-lag], values[lag:]))
-            modulus *= inverse_norm[:-lag]
-            modulus *= inverse_norm[lag:]
-            correlation[row, own] = modulus.mean(0, dtype=float)
         magnitude *= inverse_norm[..., None]
-        for row, lag in enumerate(envelope_lags):
-            alike = np.einsum(
-                "fb,fb->b", *(each.reshape(frames - lag, -1) for each in (magnitude[:-lag], magnitude[lag:]))
-            )
-            change = 1 - alike.reshape(len(own), -1).sum(1, dtype=float) / (frames - lag)
-            envelope[row, own] = 1 - _changed_fraction(change)
-        # Scaling each frame to one power hides one of a cell's independent samples, which the taper has halved.
-        noise[own] = _changed_fraction(_noise_variance(magnitude) / (1 - 2 / max(values.shape[2], 4)))
+        noise[own] = _noise_fraction(*magnitude[triples])
+        clutter[own] = clutter_fraction(aligned, inverse_norm, noise[own])
+        correlation[:, own] = _mean_moduli(aligned.values[evenly], inverse_norm[evenly], whole)
+        envelope[:, own] = _envelope_correlations(magnitude[evenly], whole_for_envelope)
+        displacement[:, own], power[:, own] = aligned.displacement[evenly], energy[evenly] / windows.line.shape[1]
+        clipped[own], left_image[own] = aligned.clipped, aligned.left_image
 
-    map_in_threads(measure, list(_tiles(baseband, runs)))
+    map_in_threads(measure, list(_tiles(baseband, runs, len(read))))
     of_speckle, of_envelope = (-np.log(np.maximum(each, _MIN_CORRELATION)) for each in (correlation, envelope))
-    lagged = (np.array(lags), of_speckle, np.array(envelope_lags), of_envelope)
-    return Speckle(*lagged, displacement, power, noise, clipped, left_image)
+    lagged = (step * np.array(whole), of_speckle, step * np.array(whole_for_envelope), of_envelope)
+    return Speckle(*lagged, displacement, power, noise, clutter, clipped, left_image)
+
+
+def _whole(lags: Sequence[float], step: int) -> list[int]:
+    """In steps."""
+    steps = [lag / step for lag in lags]
+    near = [[round(lag)] if abs(lag - round(lag)) <= _NEAR_LAG * lag else [int(lag), int(lag) + 1] for lag in steps]
+    return sorted({lag for each in near for lag in each} - {0})
+
+
+def _mean_moduli(values: np.ndarray, inverse_norm: np.ndarray, lags: Sequence[int]) -> np.ndarray:
+    """`(lag, cell)`. The modulus drops whatever turns a whole cell alike, and the norms whatever scales it."""
+    means = np.empty((len(lags), values.shape[1]))
+    for row, lag in enumerate(lags):
+        modulus = np.abs(np.vecdot(values[:-lag], values[lag:]))
+        modulus *= inverse_norm[:-lag]
+        modulus *= inverse_norm[lag:]
+        means[row] = modulus.mean(0, dtype=float)
+    return means
+
+
+def _envelope_correlations(magnitude: np.ndarray, lags: Sequence[int]) -> np.ndarray:
+    """`(lag, cell)` the complex correlation that would change magnitudes of total power 1 as much as these do."""
+    frames, cells, _ = magnitude.shape
+    flat, alike = magnitude.reshape(frames, -1), np.empty((len(lags), cells))
+    for row, lag in enumerate(lags):
+        alike[row] = np.einsum("fb,fb->b", flat[:-lag], flat[lag:]).reshape(cells, -1).sum(1, float) / (frames - lag)
+    return 1 - _changed_fraction(1 - alike)
 
 
 def _interpolated(lags: np.ndarray, values: np.ndarray, lag: float) -> np.ndarray:
@@ -105,15 +145,16 @@ def _interpolated(lags: np.ndarray, values: np.ndarray, lag: float) -> np.ndarra
     return np.asarray(low + (high - low) * (lag - near) / (far - near))
 
 
-def _noise_variance(magnitude: np.ndarray) -> np.ndarray:
-    """`(cell,)` from second differences over time, which have 6 times the variance of the noise.
+def _noise_fraction(before: np.ndarray, middle: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """`(cell,)` from the second differences of `(triple, cell, sample)` magnitudes, which have 6 times its variance.
 
     Noise changes magnitude and phase alike, and in every frame. Movement changes mostly the phase, and tissue changes
     slowly, so neither passes for noise.
     """
-    first = np.unique(np.linspace(0, len(magnitude) - 3, _NOISE_TRIPLES).astype(int))
-    bend = magnitude[first] + magnitude[first + 2] - 2 * magnitude[first + 1]
-    return np.asarray(np.einsum("tcs,tcs->c", bend, bend) / len(first) / 6)
+    bend = before + after - 2 * middle
+    # Scaling each frame to one power hides one of a cell's independent samples, which the taper has halved.
+    seen = 1 - 2 / max(bend.shape[2], 4)
+    return _changed_fraction(np.einsum("tcs,tcs->c", bend, bend) / (6 * len(bend) * seen))
 
 
 def _changed_fraction(variance: np.ndarray) -> np.ndarray:
@@ -123,9 +164,9 @@ def _changed_fraction(variance: np.ndarray) -> np.ndarray:
     return np.asarray(seen / np.maximum(1 - _RICIAN_CORRECTION * seen, seen + TINY))
 
 
-def _tiles(baseband: Baseband, runs: Runs) -> Iterator[Windows]:
+def _tiles(baseband: Baseband, runs: Runs, frames: int) -> Iterator[Windows]:
     """Cells on neighbouring lines that have equally many windows, one centred on each run."""
-    frames, _, line_length = baseband.recording.shape
+    line_length = baseband.samples.shape[2]
     lengths = runs.stop - runs.start
     longest = np.zeros(runs.cell.max() + 1, int)
     np.maximum.at(longest, runs.cell, lengths)

@@ -4,6 +4,7 @@ Each returns a new recording of float32 RF, held in memory. The same arguments g
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from RFTimeSeriesLogic.simulation.resampling import shifted_across_lines, shifte
 # Echo levels are averaged over a square of this side, so that they follow the anatomy and not the speckle.
 _LEVEL_MM = 2.0
 _TREMOR_HZ = (8.0, 12.0)
+_IQ_KEYS = ("demodulation_frequency_mhz", "iq_sign")
 _BREATHS_HZ = 0.3
 # Of the beam's amplitude across the plane: 1.2 mm wide at half its height.
 _ELEVATION_SIGMA_MM = 0.5
@@ -182,10 +184,10 @@ def _depths_mm(recording: Recording) -> np.ndarray:
     return geometry.start_depth_mm + np.arange(geometry.samples) * geometry.sample_spacing_mm
 
 
-def _holding(recording: Recording, rf: np.ndarray, **changes: float) -> Recording:
+def _holding(recording: Recording, rf: np.ndarray, **changes: Any) -> Recording:
     """Like the recording, with other RF."""
     high = recording.converter_limits[1]
     clip_level = high if np.isfinite(high) and recording.samples.dtype.kind != "u" else None
-    stated = replace(recording.acquisition, demodulation_frequency_mhz=None, clip_level=clip_level, **changes)  # type: ignore[arg-type]
+    stated = replace(recording.acquisition, **changes, **dict.fromkeys(_IQ_KEYS), clip_level=clip_level)
     each_frame = {"frame_times_s": recording.frame_times_s, "valid_frames": recording.valid_frames}
     return Recording.from_capture(replace(recording.capture, samples=rf, acquisition=stated, **each_frame))  # type: ignore[arg-type]

@@ -16,6 +16,7 @@ from RFTimeSeriesLogic.core.frame_marks import frame_marks
 from RFTimeSeriesLogic.core.pose import Pose
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.core.samples import DeferredSamples
+from RFTimeSeriesLogic.core.usable_frames import first_usable_frame
 from RFTimeSeriesLogic.features.feature_set import Options, feature_set
 from RFTimeSeriesLogic.formats.metadata import Metadata
 from RFTimeSeriesLogic.formats.reading import naming
@@ -106,6 +107,9 @@ class CachedRecording:
     def stillest_start(self, part: Recording, count: int) -> int:
         key = self._key_of("stillest", part, str(count))
         return int(self._cache.plain(key, lambda: self._read(partial(stillest_start, count=count), part)))
+
+    def first_usable_frame(self, part: Recording) -> int:
+        return int(self._cache.plain(self._key_of("usable", part), lambda: self._read(first_usable_frame, part)))
 
     def extraction(
         self,

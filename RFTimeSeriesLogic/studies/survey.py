@@ -192,7 +192,7 @@ class _Surveyor:
         """As many as the recipe could take."""
         chosen = self._chosen(row, source.whole)
         if self._model is not None:
-            return self._model.admit(chosen, stillest=source.stillest_start)
+            return self._model.admit(chosen, None, source.stillest_start, source.first_usable_frame)
         if rate_hz := chosen.acquisition.frame_rate_hz:
             self._rates_hz.append(rate_hz)
         section = self._recipe.frames
@@ -201,13 +201,14 @@ class _Surveyor:
         except UnreachableRateError:
             self._has_unreachable_rate = True
             raise
-        # The other sets read the first frame only, so a recording's length must not matter to them.
-        most = section.max_frames(part) if self._recipe.is_time_series else section.count or 1
-        return part.select_frames(slice(min(len(part.frames), most)))
+        if self._recipe.is_time_series:
+            return part.select_frames(slice(min(len(part.frames), section.max_frames(part))))
+        first = source.first_usable_frame(part)
+        return part.select_frames(slice(first, first + 1))
 
     def _common_length(self) -> int:
         section, lengths = self._recipe.frames, [len(part.frames) for _, _, part in self._parts.values()]
-        if self._recipe.takes_any_rate and (self._model or not section.count):
+        if not self._recipe.is_time_series or (self._recipe.takes_any_rate and (self._model or not section.count)):
             return median_low(lengths or [1])
         if self._model is not None:
             return self._model.training.frames

@@ -45,6 +45,7 @@ LADDERS = {
     "tremor_mm": Ladder(disturbances.add_tremor, (0.0015, 0.004, 0.012, 0.035)),
     "jitter_mm": Ladder(disturbances.add_jitter, (0.7, 2, 5)),
     "slide_per_s": Ladder(lambda part, mm: disturbances.add_drift(part, lateral_mm=mm), (0.25, 0.5, 0.9)),
+    "clutter": Ladder(disturbances.add_reverberation, (-22, -16, -10)),
 }
 # A likelihood of 0.7 needs a change of 0.85 in its log-odds to reach 0.5. Nine cells in ten must stay well short of it.
 MAX_LOG_ODDS_CHANGE, _QUANTILE = 0.7, 0.9
@@ -60,13 +61,16 @@ def find_operating_range(cohort: Cohort, features: CohortFeatures, model: Model,
     names = [name for name, sizes in table.conditions.items() if np.isfinite(sizes).any()]
     if not model.recipe.motion.exclude:
         names = [name for name in names if CONDITIONS[name].status not in (Status.MOVED, Status.PULSATION)]
+    if not names:
+        return OperatingRange({})
     samples = [_Sample(cohort, features, region, model) for region in _typical_regions(table, names)]
     limits: dict[str, tuple[float, ...]] = {}
     for name in progress(names, len(names), "Finding the operating range"):
         margin = max(_tolerated_change(name, samples), CONDITIONS[name].resolution ** 2)
         low, high = _usual_squares(table, name, model.recipe.takes_any_labels)
         limits[name] = (math.sqrt(max(low - margin, 0)), math.sqrt(high + margin))
-    return OperatingRange(limits)
+    within = OperatingRange(limits).judged(table.status, table.conditions) == Status.OK
+    return OperatingRange(limits, float(within.mean()))
 
 
 def _usual_squares(table: FeatureTable, name: str, tissues_differ: bool) -> tuple[float, float]:
@@ -85,8 +89,6 @@ def _of_regions(some: FeatureTable, table: FeatureTable) -> list[np.ndarray]:
 
 def _typical_regions(table: FeatureTable, names: Sequence[str]) -> list[int]:
     """A few of each class whose conditions are nearest the cohort's middle, by rank."""
-    if not names:
-        return []
     from scipy.stats import rankdata
 
     regions, first = np.unique(table["region"], return_index=True)

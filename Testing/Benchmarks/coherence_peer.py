@@ -16,7 +16,7 @@ def peer_coherence(rf, cells, rate_hz, length, bins):
     """`(cell, 3)`. A window is `length` samples, and `bins` are those of its DFT that hold the echoes."""
     runs, frames = cells.runs, np.arange(len(rf))[:, None, None]
     radians, offsets = 2 * np.pi * bins / length, np.arange(length) + 0.5
-    lags = np.array([25, *LAGS_MS]) * rate_hz / 1000
+    lags = np.array([25, *LAGS_MS, 200]) * rate_hz / 1000
     whole = np.unique(np.r_[np.floor(lags), np.ceil(lags)]).astype(int)
     rows = []
     for first, last in pairwise(np.searchsorted(runs.cell, np.arange(len(cells) + 1))):
@@ -41,5 +41,7 @@ def peer_coherence(rf, cells, rate_hz, length, bins):
         seen = np.array([2 * (1 - (magnitude[:-lag] * magnitude[lag:]).sum(1).mean()) for lag in whole])
         envelope = -np.log(np.maximum(1 - seen / np.maximum(1 - (1 / 0.43 - 1) * seen, seen), 1e-3))
         (near, far), decorrelation = np.interp(lags[:2], whole, envelope), np.interp(lags[1:], whole, speckle)
-        rows.append(np.log(0.002 + np.maximum(decorrelation - np.clip((4 * near - far) / 3, 0, decorrelation[0]), 0)))
+        noise = np.clip((4 * near - far) / 3, 0, decorrelation[0])
+        drift = np.diff(decorrelation[-2:]) / np.diff(lags[-2:] ** 2) * lags[1:-1] ** 2
+        rows.append(np.log(0.002 + np.maximum(decorrelation[:-1] - noise - drift, 0)))
     return np.array(rows)

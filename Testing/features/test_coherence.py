@@ -32,11 +32,12 @@ def undisturbed():
 @pytest.mark.parametrize("noise", [0.01, 0.1, 0.2])
 @pytest.mark.parametrize("fraction", [0.02, 0.06])
 def test_a_known_decorrelation_is_found_whatever_the_noise(fraction, noise):
-    lags_s = np.array([25, *LAGS_MS]) / 1000
+    lags_s = np.array([25, *LAGS_MS, 200]) / 1000
     true = -np.log(1 - fraction * (1 - np.sinc(2 * 5 * lags_s)))
     table = coherence(perfused_speckle(fraction, noise=noise))
     assert table.columns == ("log_decorrelation_50ms", "log_decorrelation_75ms", "log_decorrelation_100ms")
-    assert_allclose(np.median(change_of(table), 0), true[1:] - (4 * true[0] - true[1]) / 3, rtol=0.2)
+    drift = (true[4] - true[3]) / (0.2**2 - 0.1**2) * lags_s[1:4] ** 2
+    assert_allclose(np.median(change_of(table), 0), true[1:4] - (4 * true[0] - true[1]) / 3 - drift, rtol=0.2)
 
 
 def test_the_features_equal_a_plain_scipy_version():
@@ -50,6 +51,12 @@ def test_movement_along_the_beam_changes_nothing(axial_mm):
     table = coherence(perfused_speckle(0.05, axial_mm=axial_mm))
     assert table.usable.all()
     assert np.median(np.abs(table.values - undisturbed().values)) < 0.03
+
+
+@pytest.mark.parametrize("axis", ["sideways_mm", "out_of_plane_mm"])
+def test_steady_drift_across_the_beam_is_not_taken_for_change(axis):
+    """At 100 ms it decorrelates the speckle by 0.007 or more."""
+    assert np.abs(np.median(change_of(coherence(moving_speckle(**{axis: 0.6 * TIME}))), 0)).max() < 0.001
 
 
 @settings(max_examples=10)
@@ -83,7 +90,7 @@ def test_clipped_dead_and_missing_samples_give_no_value():
 
 @pytest.mark.parametrize(
     ("frames", "changes", "cause"),
-    [(64, {"frame_rate_hz": 29}, "Record at 40 Hz or more"), (20, {}, "at least 30 frames"), (1, {}, "only 1")],
+    [(64, {"frame_rate_hz": 29}, "Record at 40 Hz or more"), (20, {}, "at least 50 frames"), (1, {}, "only 1")],
 )
 def test_frames_that_cannot_resolve_the_lags_are_refused(frames, changes, cause):
     with pytest.raises(InputError, match=cause):

@@ -41,6 +41,7 @@ _REASONS = {
     Status.NOISE.word: "Noise outside the model's operating range",
     Status.QUANTISATION.word: "Quantisation outside the model's operating range",
     Status.PULSATION.word: "Pulsation outside the model's operating range",
+    Status.CLUTTER.word: "Still clutter outside the model's operating range",
     Status.FRAME_AVERAGING.word: "Frame averaging outside the model's operating range",
     Status.UNSTABLE_SCANNER.word: "Gain flicker or timing jitter outside the model's operating range",
 }
