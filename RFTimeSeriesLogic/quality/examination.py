@@ -7,7 +7,6 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.threads import alongside
 from RFTimeSeriesLogic.quality.baseband import Baseband
 from RFTimeSeriesLogic.quality.conditions import CONDITIONS
 from RFTimeSeriesLogic.quality.drift import CellMotion, at_cells, drift_and_pulsation
@@ -81,23 +80,19 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[float] = ()) -> E
     baseband = Baseband.of(recording, patches, motion, float(np.sqrt(np.prod(cells.grid.step_mm))))
 
     step = max(int(lags[0] / _STEPS_IN_A_LAG), 1) if lags else 1
+    speckle = follow_speckle(baseband, cells.runs, len(cells), [*lags[1:], long_lag], lags[:2], step)
+    sentinels = Sentinels.of(baseband, motion.lines, [long_lag, 2 * long_lag])
 
-    def of_recording() -> tuple[Sentinels, dict[str, np.ndarray | float], float]:
-        sentinels = Sentinels.of(baseband, motion.lines, [long_lag, 2 * long_lag])
-        (tremor, jitter), averaging = sentinels.tremor_and_jitter_mm(rate_hz), sentinels.frame_averaging()
-        slide = sentinels.slide_per_s(rate_hz)[motion.sites_of(cells.centres)[0]]
-        shared = {"tremor_mm": tremor, "jitter_mm": jitter, "frame_averaging": averaging, "slide_per_s": slide}
-        return sentinels, shared | {"flicker_db": sentinels.flicker_db()}, sentinels.noise_spread()
-
-    speckle, shared = alongside(
-        lambda: follow_speckle(baseband, cells.runs, len(cells), [*lags[1:], long_lag], lags[:2], step),
-        of_recording,
-    )
-    sentinels, found, noise_spread = shared
+    found: dict[str, np.ndarray | float] = {
+        "frame_averaging": sentinels.frame_averaging(),
+        "flicker_db": sentinels.flicker_db(),
+        "slide_per_s": sentinels.slide_per_s(rate_hz)[motion.sites_of(cells.centres)[0]],
+    }
+    found["tremor_mm"], found["jitter_mm"] = sentinels.tremor_and_jitter_mm(rate_hz)
     drift, found["pulsation_mm"] = _drift_and_pulsation_mm(speckle, baseband)
     found["drift_mm"], found["clutter"] = np.abs(drift), np.sqrt(speckle.clutter)
     with np.errstate(divide="ignore", invalid="ignore"):
-        found["noise"] = np.sqrt(noise_spread * speckle.noise / (1 - speckle.noise))
+        found["noise"] = np.sqrt(sentinels.noise_spread() * speckle.noise / (1 - speckle.noise))
         echo = np.sqrt(_RF_POWER * speckle.power.mean(0, dtype=float))
         found["quantisation"] = quantisation_step(recording) * baseband.scale / echo
 

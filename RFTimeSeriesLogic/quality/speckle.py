@@ -14,7 +14,7 @@ from RFTimeSeriesLogic.quality.baseband import Baseband, Windows
 from RFTimeSeriesLogic.quality.clutter import clutter_fraction
 
 # RF samples in a tile: enough to spare calls, and few enough to stay in cache.
-_TILE_SAMPLES = 1_200_000
+_TILE_SAMPLES = 1_600_000
 # A run that only cuts a cell's corner would bring a window of other tissue with it.
 _MIN_RUN_FRACTION = 0.5
 # Shared by the step, since each then costs frames that would not otherwise be read.
@@ -174,11 +174,13 @@ def _tiles(baseband: Baseband, runs: Runs, frames: int) -> Iterator[Windows]:
     start = np.clip((runs.start + runs.stop - baseband.length)[kept] // 2, 0, line_length - baseband.length)
     line = runs.line[kept]
     cell, first, counts = np.unique(runs.cell[kept], return_index=True, return_counts=True)
+    # Other sources copy all the lines between a tile's first and last.
+    max_gap = np.inf if isinstance(baseband.samples, np.ndarray) else 1
     for count in np.unique(counts).tolist():
         alike = np.flatnonzero(counts == count)
         alike = alike[np.argsort(line[first[alike]], kind="stable")]
         max_cells = max(_TILE_SAMPLES // (frames * count * baseband.length), 1)
-        gaps = 1 + np.flatnonzero(np.diff(line[first[alike]]) > count)
+        gaps = 1 + np.flatnonzero(np.diff(line[first[alike]]) > max_gap * count)
         for low, high in pairwise([0, *gaps.tolist(), len(alike)]):
             for part in np.array_split(alike[low:high], -(-(high - low) // max_cells)):
                 own = first[part, None] + np.arange(count)
