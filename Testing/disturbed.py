@@ -10,7 +10,7 @@ from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.simulation import disturbances as disturb
 
 CONFIDENT = 0.2
-_AROUND_MM, _MARGIN_MM = 1, 3
+_AROUND_MM, _MARGIN_MM = 1, 2.5
 
 
 def in_order(order):
@@ -77,11 +77,11 @@ class Effect(NamedTuple):
 
 
 def around_the_lesion(case):
-    """The part of a breast case around its lesion, which is quicker to disturb, and a box that takes in its rim."""
+    """The lines of a breast case around its lesion, which are quicker to disturb, and a box that takes in its rim."""
     recording, corner, size = Recording.from_capture(case.capture), *np.array([case.region.corner, case.region.size_mm])
     runs = tile(Box(tuple(corner - _MARGIN_MM), tuple(size + 2 * _MARGIN_MM)), recording.geometry).runs
-    lines, samples = slice(runs.line.min(), runs.line.max() + 1), slice(runs.start.min(), runs.stop.max())
-    return disturb.cropped(recording, lines, samples), Box(tuple(corner - _AROUND_MM), tuple(size + 2 * _AROUND_MM))
+    part = disturb.cropped(recording, slice(runs.line.min(), runs.line.max() + 1), slice(None))
+    return part, Box(tuple(corner - _AROUND_MM), tuple(size + 2 * _AROUND_MM))
 
 
 def likelihoods(recording, model, region):

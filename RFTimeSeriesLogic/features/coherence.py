@@ -19,8 +19,8 @@ _MULTIPLES, _LONGEST = (2, 3, 4), 8
 # Scanners state frame rates in whole hertz.
 _MIN_LAG_FRAMES = 0.97
 _MIN_LONGEST_LAGS = 2.5
-# About what noise leaves uncertain. Smaller changes must not spread out under the logarithm.
-_FLOOR = 0.002
+# Changes that noise leaves uncertain must not spread out under the logarithm. Shorter lags see smaller changes.
+_FLOOR_A_MS = 0.002 / _DEFAULT_LAG_MS
 _MAX_CLIPPED = 0.01
 _MIN_POWER = 1e-12
 
@@ -56,16 +56,18 @@ def coherence_features(recording: Recording, cells: Cells, options: Options) -> 
     from_noise = np.clip(at_lag_zero, 0, speckle.at_lag(lags[0]))
     # Drift across the beam or out of the plane decorrelates with the square of the lag, while tissue levels off.
     from_drift = (speckle.at_lag(longest) - speckle.at_lag(lags[-1])) / (longest**2 - lags[-1] ** 2)
-    change = np.column_stack([speckle.at_lag(lag) - from_noise - from_drift * lag**2 for lag in lags])
+    changes = {
+        f"log_decorrelation_{_lag_ms(options) * multiple:g}ms": speckle.at_lag(lag) - from_noise - from_drift * lag**2
+        for multiple, lag in zip(_MULTIPLES, lags, strict=True)
+    }
     faults = {
         Status.OUTSIDE_IMAGE: cells.sample_counts == 0,
         Status.CLIPPED: speckle.clipped > _MAX_CLIPPED,
         Status.NO_SIGNAL: ~(speckle.power.min(0) > _MIN_POWER),
     }
     status = np.select(list(faults.values()), list(faults), Status.OK).astype(np.uint8)
-    values = np.where(status[:, None] == Status.OK, np.log(_FLOOR + np.maximum(change, 0)), np.nan)
-    columns = tuple(f"log_decorrelation_{_lag_ms(options) * multiple:g}ms" for multiple in _MULTIPLES)
-    return FeatureTable("cell", columns, values, status)
+    values = np.log(_FLOOR_A_MS * _lag_ms(options) + np.maximum(np.column_stack(list(changes.values())), 0))
+    return FeatureTable("cell", tuple(changes), np.where(status[:, None] == Status.OK, values, np.nan), status)
 
 
 def _lag_ms(options: Options) -> float:

@@ -17,12 +17,14 @@ class Condition(NamedTuple):
         status: That of a cell in which it is out of range.
         resolution: The smallest size that can be told from none. No operating range is narrower.
         in_words: A size with its unit.
+        scatter: The fraction by which its square varies between windows of one scan. No range is narrower either.
     """
 
     noun: str
     status: Status
     resolution: float
     in_words: Callable[[float], str]
+    scatter: float = 0.0
 
 
 def snr_db_of(noise: ArrayLike) -> np.ndarray:
@@ -36,14 +38,14 @@ def _micrometres(mm: float) -> str:
 
 # A cause stands before the conditions that it also raises, since a cell's status is the first that is out of range.
 CONDITIONS = {
-    "frame_averaging": Condition("frame averaging", Status.FRAME_AVERAGING, 0.2, "{:.2f}".format),
     "quantisation": Condition("quantisation step", Status.QUANTISATION, 0.03, "{:.2f} of the echo".format),
     "noise": Condition("SNR", Status.NOISE, 0.02, lambda noise: f"{snr_db_of(noise):.0f} dB"),
     "flicker_db": Condition("gain flicker", Status.UNSTABLE_SCANNER, 0.05, "{:.2f} dB".format),
+    "tremor_mm": Condition("tremor", Status.MOVED, 0.0008, _micrometres),
     "drift_mm": Condition("axial drift", Status.MOVED, 0.02, _micrometres),
     "pulsation_mm": Condition("pulsation", Status.PULSATION, 0.005, _micrometres),
-    "tremor_mm": Condition("tremor", Status.MOVED, 0.0008, _micrometres),
     "jitter_mm": Condition("timing jitter", Status.UNSTABLE_SCANNER, 0.0004, _micrometres),
-    "slide_per_s": Condition("residual motion", Status.MOVED, 0.3, "{:.1f} /s".format),
-    "clutter": Condition("still clutter", Status.CLUTTER, 0.33, lambda size: f"{size**2:.0%} of the change"),
+    "frame_averaging": Condition("frame averaging", Status.FRAME_AVERAGING, 0.2, "{:.2f}".format),
+    "slide_per_s": Condition("residual motion", Status.MOVED, 0.3, "{:.1f} /s".format, scatter=1),
+    "clutter": Condition("still clutter", Status.CLUTTER, 0.3, lambda size: f"{size**2:.2f}"),
 }

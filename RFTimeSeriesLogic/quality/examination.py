@@ -24,6 +24,8 @@ _LONG_LAG_S = 0.1
 _USUAL_RATE_HZ = 100.0
 # Living tissue changes by many times this within the long lag, beyond what noise adds.
 _MIN_CHANGE, _MIN_CHANGE_OF_NOISE, _MIN_MOVEMENT_MM = 3e-4, 0.03, 0.002
+# A layer's median strays less by chance than one cell does, so the same size of it means more.
+_LAYER_WEIGHT = 1.5
 _STEADY_DECORRELATION = 0.35
 _LOST_DECORRELATION = 0.7
 # The mean square of RF over the power of its tapered baseband.
@@ -79,7 +81,7 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[float] = ()) -> E
     patches, motion = Patches.of(recording), measure_motion(recording, most_strips=_STRIPS)
     baseband = Baseband.of(recording, patches, motion, float(np.sqrt(np.prod(cells.grid.step_mm))))
 
-    step = max(int(lags[0] / _STEPS_IN_A_LAG), 1) if lags else 1
+    step = _frame_step(recording, cells, lags)
     speckle = follow_speckle(baseband, cells.runs, len(cells), [*lags[1:], long_lag], lags[:2], step)
     sentinels = Sentinels.of(baseband, motion.lines, [long_lag, 2 * long_lag])
 
@@ -90,7 +92,8 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[float] = ()) -> E
     }
     found["tremor_mm"], found["jitter_mm"] = sentinels.tremor_and_jitter_mm(rate_hz)
     drift, found["pulsation_mm"] = _drift_and_pulsation_mm(speckle, baseband)
-    found["drift_mm"], found["clutter"] = np.abs(drift), np.sqrt(speckle.clutter)
+    layer = sentinels.clutter_at(recording.geometry.indices_from_plane(cells.centres)[1])
+    found["drift_mm"], found["clutter"] = np.abs(drift), np.sqrt(np.maximum(speckle.clutter, _LAYER_WEIGHT * layer))
     with np.errstate(divide="ignore", invalid="ignore"):
         found["noise"] = np.sqrt(sentinels.noise_spread() * speckle.noise / (1 - speckle.noise))
         echo = np.sqrt(_RF_POWER * speckle.power.mean(0, dtype=float))
@@ -111,6 +114,14 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[float] = ()) -> E
         motion,
         sentinels,
     )
+
+
+def _frame_step(recording: Recording, cells: Cells, lags: Sequence[float]) -> int:
+    """Where a cell holds a single line, its few samples need every frame to average the noise out."""
+    geometry = recording.geometry
+    middle_mm = np.array(geometry.start_depth_mm + geometry.samples * geometry.sample_spacing_mm / 2)
+    has_several_lines = geometry.line_spacing_mm(middle_mm) <= min(cells.grid.step_mm) / 2
+    return max(int(lags[0] / _STEPS_IN_A_LAG), 1) if lags and has_several_lines else 1
 
 
 def _drift_and_pulsation_mm(speckle: Speckle, baseband: Baseband) -> tuple[np.ndarray, np.ndarray]:

@@ -20,9 +20,7 @@ from RFTimeSeriesLogic.quality.speckle import Speckle, follow_speckle
 _MAX_DEPTHS = 16
 _TREMOR_FROM_HZ, _JITTER_FROM_HZ = 5.0, 20.0
 _FRAMES_FOR_NOISE = 128
-# The taper spreads a converter's offset over the bins below it.
-_FIRST_BIN = 2
-_PLAINEST_FRACTION, _MIN_PLAINEST = 0.03, 8
+_PLAINEST_FRACTION, _MIN_PLAINEST = 0.012, 6
 _MIN_RECORDED = 1e-6
 
 
@@ -74,6 +72,12 @@ class Sentinels:
         (near, far), (early, late) = self.speckle.lags[-2:] / rate_hz, self.speckle.decorrelation[-2:]
         return np.asarray(np.sqrt(np.maximum(self.by_line(late - early), 0) / (far**2 - near**2)))
 
+    def clutter_at(self, sample: np.ndarray) -> np.ndarray:
+        """The median clutter of the sentinels around each depth. Reverberation lies in layers across the image."""
+        clutter = np.pad(self.speckle.clutter.reshape(-1, len(self.starts)), ((0, 0), (1, 1)), "edge")
+        layers = np.median(sliding_window_view(clutter, 3, 1), (0, 2))
+        return np.asarray(np.interp(sample, self.starts + self.baseband.length / 2, layers))
+
     def frame_averaging(self) -> float:
         """The fraction that each frame keeps of the one before, from 0 to 1.
 
@@ -93,7 +97,7 @@ class Sentinels:
         """All the noise's power over that within the echoes' band: 1 if filtered, and the most if white."""
         baseband, (_, power, lagged) = self.baseband, self._noise_moments
         in_band = (self.speckle.noise * self.speckle.power.mean(0)).reshape(power.shape[:2])
-        outside = ~np.isin(np.arange(power.shape[2]) + _FIRST_BIN, baseband.bins)
+        outside = ~np.isin(np.arange(power.shape[2]) + 1, baseband.bins)
         whiteness = 1.0
         if outside.any() and (in_band > 0).any():
             floor = np.median((power - lagged)[..., outside], -1) / 3 * baseband.samples_in_a_window
@@ -111,7 +115,7 @@ class Sentinels:
             rf[~np.isfinite(rf)] = 0
         # Under the taper of the baseband, so that powers compare.
         angle = 2 * np.pi * (np.arange(length)[:, None] + 0.5) / length
-        waves = (1 - np.cos(angle)) / length * np.exp(-1j * angle * np.arange(_FIRST_BIN, (length + 1) // 2))
+        waves = (1 - np.cos(angle)) / length * np.exp(-1j * angle * np.arange(1, length // 2 + 1))
         spectra = ((rf - rf.mean(0)).reshape(-1, length) @ waves.astype("c8").view("f4")).reshape(len(rf), -1)
         steps = np.diff(spectra, axis=0)
         return tuple(

@@ -21,6 +21,8 @@ from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.operating_range import OperatingRange
 from RFTimeSeriesLogic.pipeline.set_rules import takes_reference
 from RFTimeSeriesLogic.quality.conditions import CONDITIONS
+from RFTimeSeriesLogic.quality.patches import Patches
+from RFTimeSeriesLogic.quality.sideways_tracking import shows_lateral_motion
 from RFTimeSeriesLogic.simulation import disturbances
 from RFTimeSeriesLogic.studies.cache import Cache
 from RFTimeSeriesLogic.studies.cached_recording import CachedRecording
@@ -35,6 +37,13 @@ class Ladder(NamedTuple):
     rungs: tuple[float, ...]
 
 
+def _slide(part: Recording, lateral_mm: float) -> Recording:
+    """Where the lines share no speckle, a drift out of the plane stands in. It needs twice the way to do as much."""
+    if shows_lateral_motion(Patches.of(part).strips[0]):
+        return disturbances.add_drift(part, lateral_mm=lateral_mm)
+    return disturbances.drift_out_of_plane(part, 2 * lateral_mm)
+
+
 LADDERS = {
     "frame_averaging": Ladder(disturbances.average_frames, (0.25, 0.45, 0.65)),
     "quantisation": Ladder(disturbances.quantise, (11, 10, 9, 8, 7, 6, 5)),
@@ -44,11 +53,15 @@ LADDERS = {
     "pulsation_mm": Ladder(disturbances.add_pulsation, (0.008, 0.02, 0.06, 0.2)),
     "tremor_mm": Ladder(disturbances.add_tremor, (0.0015, 0.004, 0.012, 0.035)),
     "jitter_mm": Ladder(disturbances.add_jitter, (0.7, 2, 5)),
-    "slide_per_s": Ladder(lambda part, mm: disturbances.add_drift(part, lateral_mm=mm), (0.25, 0.5, 0.9)),
+    "slide_per_s": Ladder(_slide, (0.25, 0.5, 0.9)),
     "clutter": Ladder(disturbances.add_reverberation, (-22, -16, -10)),
 }
-# A likelihood of 0.7 needs a change of 0.85 in its log-odds to reach 0.5. Nine cells in ten must stay well short of it.
-MAX_LOG_ODDS_CHANGE, _QUANTILE = 0.7, 0.9
+# Of likelihoods of 0.7 and 0.3. A cell beyond them is confident.
+_CONFIDENT_LOG_ODDS = 0.85
+# A disturbance is tolerated while it would flip few confident cells, and leaves the usual cell near where it was.
+_MAX_FLIPPED, _MAX_MEDIAN_CHANGE = 0.02, 0.6
+# Blood's conditions vary several-fold from place to place and from beat to beat.
+_SPREAD_OF_TISSUES = 3
 _REGIONS_IN_A_CLASS, _CELLS_IN_A_REGION = 3, 12
 _MARGIN_MM = 1.2
 # The narrowest sector that an acquisition may state.
@@ -64,10 +77,11 @@ def find_operating_range(cohort: Cohort, features: CohortFeatures, model: Model,
     if not names:
         return OperatingRange({})
     samples = [_Sample(cohort, features, region, model) for region in _typical_regions(table, names)]
+    trained = _log_odds(model, table)
     limits: dict[str, tuple[float, ...]] = {}
     for name in progress(names, len(names), "Finding the operating range"):
-        margin = max(_tolerated_change(name, samples), CONDITIONS[name].resolution ** 2)
-        low, high = _usual_squares(table, name, model.recipe.takes_any_labels)
+        condition, (low, high) = CONDITIONS[name], _usual_squares(table, name, model.recipe.takes_any_labels)
+        margin = max(_tolerated_change(name, samples, trained), condition.resolution**2, condition.scatter * high)
         limits[name] = (math.sqrt(max(low - margin, 0)), math.sqrt(high + margin))
     within = OperatingRange(limits).judged(table.status, table.conditions) == Status.OK
     return OperatingRange(limits, float(within.mean()))
@@ -75,16 +89,20 @@ def find_operating_range(cohort: Cohort, features: CohortFeatures, model: Model,
 
 def _usual_squares(table: FeatureTable, name: str, tissues_differ: bool) -> tuple[float, float]:
     """The median over regions, which no odd one moves. Two tissues of the user's own, such as blood, span a range."""
-    squares = table.conditions[name] ** 2
-    known = np.isfinite(squares)
-    if tissues_differ:
-        return float(squares[known].min()), float(squares[known].max())
-    middle = float(np.median([np.median(squares[known & own]) for own in _of_regions(table.rows(known), table)]))
-    return middle, middle
+    table = table.rows(np.isfinite(table.conditions[name]))
+
+    def over_regions(some: FeatureTable, quantile: float) -> float:
+        return float(np.median([np.quantile(some.conditions[name][own] ** 2, quantile) for own in _of_regions(some)]))
+
+    if not tissues_differ:
+        return (over_regions(table, 0.5),) * 2
+    tissues = [table.rows(table["label"] == label) for label in np.unique(table["label"])]
+    low, high = min(over_regions(each, 0) for each in tissues), max(over_regions(each, 1) for each in tissues)
+    return low - _SPREAD_OF_TISSUES * (high - low), high + _SPREAD_OF_TISSUES * (high - low)
 
 
-def _of_regions(some: FeatureTable, table: FeatureTable) -> list[np.ndarray]:
-    return [table["region"] == region for region in np.unique(some["region"])]
+def _of_regions(table: FeatureTable) -> list[np.ndarray]:
+    return [table["region"] == region for region in np.unique(table["region"])]
 
 
 def _typical_regions(table: FeatureTable, names: Sequence[str]) -> list[int]:
@@ -92,14 +110,14 @@ def _typical_regions(table: FeatureTable, names: Sequence[str]) -> list[int]:
     from scipy.stats import rankdata
 
     regions, first = np.unique(table["region"], return_index=True)
-    sizes = [[np.median(table.conditions[name][own]) for name in names] for own in _of_regions(table, table)]
+    sizes = [[np.median(table.conditions[name][own]) for name in names] for own in _of_regions(table)]
     oddness = np.abs(rankdata(np.nan_to_num(sizes, nan=np.inf), axis=0) - (len(regions) + 1) / 2).sum(1)
     order = np.argsort(oddness, kind="stable")
     labels = table["label"][first][order]
     return [int(each) for label in np.unique(labels) for each in regions[order][labels == label][:_REGIONS_IN_A_CLASS]]
 
 
-def _tolerated_change(name: str, samples: Sequence["_Sample"]) -> float:
+def _tolerated_change(name: str, samples: Sequence["_Sample"], trained: np.ndarray) -> float:
     """In the square of the condition's size. The rungs are bisected, and the limit interpolated between two."""
     rungs = LADDERS[name].rungs
 
@@ -107,19 +125,40 @@ def _tolerated_change(name: str, samples: Sequence["_Sample"]) -> float:
     def response(rung: int) -> tuple[float, float]:
         if rung < 0:
             return 0.0, 0.0
-        growth, change = np.hstack(map_in_threads(lambda sample: sample.response(name, rungs[rung]), samples))
+        growth, *log_odds = np.hstack(map_in_threads(lambda sample: sample.response(name, rungs[rung]), samples))
         known = growth[np.isfinite(growth)]
-        worst = np.quantile(np.nan_to_num(change, nan=np.inf), _QUANTILE, method="lower") if len(change) else np.inf
-        return max(float(np.median(known)), 0) if len(known) else 0.0, float(worst)
+        return max(float(np.median(known)), 0) if len(known) else 0.0, _harm(log_odds[0], log_odds[1], trained)
 
     good, bad = -1, len(rungs) - 1
-    if response(bad)[1] <= MAX_LOG_ODDS_CHANGE:
+    if response(bad)[1] <= 1:
         return response(bad)[0]
     while bad - good > 1:
         middle = (good + bad) // 2
-        good, bad = (middle, bad) if response(middle)[1] <= MAX_LOG_ODDS_CHANGE else (good, middle)
+        good, bad = (middle, bad) if response(middle)[1] <= 1 else (good, middle)
     (low, mild), (high, severe) = response(good), response(bad)
-    return low + max(high - low, 0) * (MAX_LOG_ODDS_CHANGE - mild) / (severe - mild)
+    return low + max(high - low, 0) * (1 - mild) / (severe - mild)
+
+
+def _harm(before: np.ndarray, after: np.ndarray, trained: np.ndarray) -> float:
+    """Over what is tolerated, from the log-odds of some cells before and after, and of all the training cells.
+
+    The few cells that were disturbed say how far the cells on their side move, and the training cells how far they may.
+    """
+    harms, kept = [], np.isfinite(after)
+    for side in (-1, 1):
+        if (own := kept & (side * before >= 0)).any():
+            margins = np.sort(np.append(side * trained[side * trained >= _CONFIDENT_LOG_ODDS], _CONFIDENT_LOG_ODDS))
+            lost = side * (before - after)[own]
+            flipped = np.searchsorted(margins, lost).mean() / len(margins)
+            harms += [flipped / _MAX_FLIPPED, np.median(np.abs(lost)) / _MAX_MEDIAN_CHANGE]
+    return float(max(harms, default=np.inf))
+
+
+def _log_odds(model: Model, table: FeatureTable) -> np.ndarray:
+    """From the model's threshold."""
+    score = model.predictor.predict(table.matrix(model.recipe.features.columns))[0]
+    platt, threshold = model.steps[-1].parameters, model.recipe.classifier.threshold
+    return np.asarray(platt["slope"] * score + platt["offset"] - math.log(threshold / (1 - threshold)))
 
 
 class _Sample:
@@ -142,17 +181,13 @@ class _Sample:
         self._sets = [name for name in model.recipe.features.sets if not (calibrated and takes_reference([name]))]
 
     def response(self, name: str, strength: float) -> np.ndarray:
-        """`(2, cell)`: how much the condition's square grows, and the log-odds change. NaN where a cell is lost."""
+        """`(3, cell)`: how much the condition's square grows, and the log-odds before and after; NaN if lost."""
         before, after = self._undisturbed, self._extracted(f"{name} {strength}", LADDERS[name].disturb, strength)
         kept = np.isfinite(before["values"]).all(1)
         values, columns = self._table.values.copy(), before["columns"].tolist()
         values[:, [self._table.columns.index(column) for column in columns]] += after["values"] - before["values"]
-        change = self._log_odds(replace(self._table, values=values)) - self._log_odds(self._table)
-        return np.array([after[name] ** 2 - before[name] ** 2, np.abs(change)])[:, kept]
-
-    def _log_odds(self, table: FeatureTable) -> np.ndarray:
-        score = self._model.predictor.predict(table.matrix(self._model.recipe.features.columns))[0]
-        return np.asarray(score * self._model.steps[-1].parameters["slope"])
+        log_odds = (_log_odds(self._model, table) for table in (self._table, replace(self._table, values=values)))
+        return np.array([after[name] ** 2 - before[name] ** 2, *log_odds])[:, kept]
 
     @cached_property
     def _undisturbed(self) -> Arrays:

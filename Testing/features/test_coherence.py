@@ -81,7 +81,7 @@ def test_a_cell_has_the_same_values_in_any_region_and_storage():
 
 def test_clipped_dead_and_missing_samples_give_no_value():
     rf = perfused_speckle(0.05).astype(float)
-    rf[::4, 12:15, 130:150], rf[:, 5:9], rf[3, 15:19, 220] = 32767, 0, np.nan
+    rf[::4, 12:15, 130:150], rf[:, 5:9], rf[4, 15:19, 220] = 32767, 0, np.nan
     table = coherence(rf, clip_level=32767)
     status = dict(zip(zip(table["x_mm"], table["z_mm"], strict=True), table.status, strict=True))
     assert [status[at] for at in [(0.5, 3.5), (-1.5, 6.5), (1.5, 5.5), (0.5, 6.5)]] == [2, 3, 3, 0]
