@@ -124,13 +124,13 @@ class Baseband:
 
     def _spectra(self, frames: np.ndarray, line: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`(frame, cell, window and bin)` complex64 of about 1, and the fraction of each cell that is clipped."""
-        first_line, first = line.min(), start.min()
-        block = self.samples[ALL, first_line : line.max() + 1, first : start.max() + self.length]
+        first = start.min()
+        block, line = self._block(line, slice(first, start.max() + self.length))
         if block.strides[2] != block.itemsize:
             block = np.ascontiguousarray(block.copy("K"))
         # Indexing copies a window much faster as one opaque item than as a row of numbers.
         items = sliding_window_view(block, self.length, 2).view(f"V{self.length * block.itemsize}")[..., 0]
-        frame, line, start = frames[:, None, None], line - first_line, start - first
+        frame, start = frames[:, None, None], start - first
         (low, high), clipped, broken = self.recording.converter_limits, np.zeros(len(line)), np.zeros(line.shape, bool)
         spectra = np.empty((*start.shape, len(self.bins)), np.complex64)
         for some in _blocks(len(frames), 4 * line.size * self.length):
@@ -144,6 +144,18 @@ class Baseband:
         # A window with a gap has no spectrum, so it is left out of every frame.
         spectra[:, broken] = 0
         return spectra.reshape(*start.shape[:2], -1), clipped / (start[:, 0].size * self.length)
+
+    def _block(self, line: np.ndarray, samples: slice) -> tuple[np.ndarray, np.ndarray]:
+        """Every frame of a block that holds these lines, and their indices in it."""
+        lines = np.unique(line)
+        runs = np.split(lines, 1 + np.flatnonzero(np.diff(lines) > 1))
+        # An array gives a view of any span for nothing, but other sources copy or compute all of it.
+        if len(runs) == 1 or (
+            isinstance(self.samples, np.ndarray) and self.samples.strides[2] == self.samples.itemsize
+        ):
+            return self.samples[ALL, lines[0] : lines[-1] + 1, samples], line - lines[0]
+        block = np.concatenate([self.samples[ALL, run[0] : run[-1] + 1, samples] for run in runs], 1)
+        return block, np.searchsorted(lines, line)
 
     def _mean_frequency(self, spectra: np.ndarray) -> np.ndarray:
         some = spectra[:: max(len(spectra) // _FRAMES_FOR_THE_FREQUENCY, 1)]

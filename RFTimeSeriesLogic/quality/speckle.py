@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -174,14 +173,10 @@ def _tiles(baseband: Baseband, runs: Runs, frames: int) -> Iterator[Windows]:
     start = np.clip((runs.start + runs.stop - baseband.length)[kept] // 2, 0, line_length - baseband.length)
     line = runs.line[kept]
     cell, first, counts = np.unique(runs.cell[kept], return_index=True, return_counts=True)
-    # Other sources copy all the lines between a tile's first and last.
-    max_gap = np.inf if isinstance(baseband.samples, np.ndarray) else 1
     for count in np.unique(counts).tolist():
         alike = np.flatnonzero(counts == count)
         alike = alike[np.argsort(line[first[alike]], kind="stable")]
         max_cells = max(_TILE_SAMPLES // (frames * count * baseband.length), 1)
-        gaps = 1 + np.flatnonzero(np.diff(line[first[alike]]) > max_gap * count)
-        for low, high in pairwise([0, *gaps.tolist(), len(alike)]):
-            for part in np.array_split(alike[low:high], -(-(high - low) // max_cells)):
-                own = first[part, None] + np.arange(count)
-                yield Windows(cell[part], line[own], start[own])
+        for part in np.array_split(alike, -(-len(alike) // max_cells)):
+            own = first[part, None] + np.arange(count)
+            yield Windows(cell[part], line[own], start[own])

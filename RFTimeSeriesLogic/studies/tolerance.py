@@ -91,18 +91,19 @@ def _usual_squares(table: FeatureTable, name: str, tissues_differ: bool) -> tupl
     """The median over regions, which no odd one moves. Two tissues of the user's own, such as blood, span a range."""
     table = table.rows(np.isfinite(table.conditions[name]))
 
-    def over_regions(some: FeatureTable, quantile: float) -> float:
-        return float(np.median([np.quantile(some.conditions[name][own] ** 2, quantile) for own in _of_regions(some)]))
+    def median_over(key: str, some: FeatureTable, figure: Callable[[np.ndarray], float]) -> float:
+        return float(np.median([figure(some.conditions[name][own] ** 2) for own in _grouped(some, key)]))
 
     if not tissues_differ:
-        return (over_regions(table, 0.5),) * 2
-    tissues = [table.rows(table["label"] == label) for label in np.unique(table["label"])]
-    low, high = min(over_regions(each, 0) for each in tissues), max(over_regions(each, 1) for each in tissues)
+        return (median_over("region", table, np.median),) * 2
+    tissues = [table.rows(own) for own in _grouped(table, "label")]
+    low = min(median_over("recording", each, np.min) for each in tissues)
+    high = max(median_over("recording", each, np.max) for each in tissues)
     return low - _SPREAD_OF_TISSUES * (high - low), high + _SPREAD_OF_TISSUES * (high - low)
 
 
-def _of_regions(table: FeatureTable) -> list[np.ndarray]:
-    return [table["region"] == region for region in np.unique(table["region"])]
+def _grouped(table: FeatureTable, key: str) -> list[np.ndarray]:
+    return [table[key] == value for value in np.unique(table[key])]
 
 
 def _typical_regions(table: FeatureTable, names: Sequence[str]) -> list[int]:
@@ -110,7 +111,7 @@ def _typical_regions(table: FeatureTable, names: Sequence[str]) -> list[int]:
     from scipy.stats import rankdata
 
     regions, first = np.unique(table["region"], return_index=True)
-    sizes = [[np.median(table.conditions[name][own]) for name in names] for own in _of_regions(table)]
+    sizes = [[np.median(table.conditions[name][own]) for name in names] for own in _grouped(table, "region")]
     oddness = np.abs(rankdata(np.nan_to_num(sizes, nan=np.inf), axis=0) - (len(regions) + 1) / 2).sum(1)
     order = np.argsort(oddness, kind="stable")
     labels = table["label"][first][order]

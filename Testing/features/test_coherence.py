@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 from RFTimeSeriesLogic import Box, InputError, Recording, Status, extract_features, read_recording
 from RFTimeSeriesLogic.core.cells import tile
+from RFTimeSeriesLogic.core.samples import FrameStack
 from RFTimeSeriesLogic.simulation import disturbances
 from Testing.Benchmarks.coherence_peer import LAGS_MS, peer_coherence
 from Testing.speckle import FRAMES, SETTINGS, TIME, moving_speckle, perfused_speckle
@@ -77,6 +78,11 @@ def test_a_cell_has_the_same_values_in_any_region_and_storage():
     whole, part = coherence(rf, None), coherence(np.ascontiguousarray(rf.T).T, Box((1, 3), (1, 2)))
     own = (whole["x_mm"] == 1.5) & np.isin(whole["z_mm"], (3.5, 4.5))
     assert_allclose(part.values, whole.values[own], atol=1e-4)
+
+
+def test_separate_frames_give_the_very_numbers_of_an_array():
+    rf = perfused_speckle(0.05, axial_mm=0.1 * BEAT)
+    assert np.array_equal(coherence(FrameStack(list(rf)), None).values, coherence(rf, None).values, equal_nan=True)
 
 
 def test_clipped_dead_and_missing_samples_give_no_value():
