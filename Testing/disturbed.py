@@ -89,7 +89,7 @@ def likelihoods(recording, model, region):
     try:
         return map_likelihood(recording, model, region).likelihood
     except InputError:
-        return np.full(len(tile(region, recording.geometry)), np.nan)
+        return np.full(len(model.recipe.features.tile(region, recording.geometry)), np.nan)
 
 
 def effect(before, after):

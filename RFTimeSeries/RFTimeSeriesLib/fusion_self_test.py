@@ -20,7 +20,7 @@ from RFTimeSeriesLogic.studies.simulated_files import write_cohort
 from RFTimeSeriesLogic.studies.simulated_fusion import write_fused_case
 from RFTimeSeriesLogic.studies.simulated_mri import write_mri_cohort
 
-_LINES = 64
+_LINES = 96
 
 
 def prostate_workflow(test: TestCase) -> None:

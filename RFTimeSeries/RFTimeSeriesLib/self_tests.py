@@ -21,7 +21,7 @@ from RFTimeSeriesLogic.simulation.bodies import Organ
 from RFTimeSeriesLogic.simulation.cases import simulate_case
 from RFTimeSeriesLogic.studies.simulated_files import write_case, write_cohort
 
-LINES = 48
+LINES = 96
 # The plane's x runs to the patient's back and its depth to the head, from LPS (10, 20, 30).
 _SAGITTAL = Pose(np.array([[0, 0, 1, 10], [1, 0, 0, 20], [0, 1, 0, 30], [0, 0, 0, 1]]))
 

@@ -21,6 +21,7 @@ _MIN_LAG_FRAMES = 0.97
 _MIN_LONGEST_LAGS = 2.5
 # Changes that noise leaves uncertain must not spread out under the logarithm. Shorter lags see smaller changes.
 _FLOOR_A_MS = 0.002 / _DEFAULT_LAG_MS
+_REFERENCE_MHZ = 7.0
 _MAX_CLIPPED = 0.01
 _MIN_POWER = 1e-12
 
@@ -66,7 +67,10 @@ def coherence_features(recording: Recording, cells: Cells, options: Options) -> 
         Status.NO_SIGNAL: ~(speckle.power.min(0) > _MIN_POWER),
     }
     status = np.select(list(faults.values()), list(faults), Status.OK).astype(np.uint8)
-    values = np.log(_FLOOR_A_MS * _lag_ms(options) + np.maximum(np.column_stack(list(changes.values())), 0))
+    # A displacement decorrelates with the square of the echo's frequency, which attenuation lowers with depth.
+    echo_mhz = speckle.frequency / (2 * np.pi) * (recording.acquisition.sampling_frequency_mhz or 0)
+    at_reference = np.column_stack(list(changes.values())) * (_REFERENCE_MHZ / echo_mhz[:, None]) ** 2
+    values = np.log(_FLOOR_A_MS * _lag_ms(options) + np.maximum(at_reference, 0))
     return FeatureTable("cell", tuple(changes), np.where(status[:, None] == Status.OK, values, np.nan), status)
 
 
@@ -80,7 +84,7 @@ FEATURE_SET = FeatureSet(
     unit="cell",
     compute=coherence_features,
     fewest_frames=12,
-    depends_on=("sampling_frequency_mhz", "center_frequency_mhz"),
+    depends_on=("sampling_frequency_mhz", "center_frequency_mhz", "lines_used_per_mm"),
     options={LAG: "the shortest lag; the features are at two, three and four times it (default 25)"},
     lags=lags_in_frames,
 )

@@ -45,7 +45,7 @@ class FeatureSet:
         compute: Gives a row for each unit; it never learns which region or probe the cells came from.
         fewest_frames: A set that needs more than one is a time series: its frames must be evenly spaced and, unless
             it has `lags`, its values depend on their number.
-        depends_on: The acquisition keys, or `line_spacing_mm`, on which a model and a recording must agree.
+        depends_on: The acquisition keys, or figures of the lines, on which a model and a recording must agree.
         options: The names of the values that it takes, each with its meaning.
         measure: Gives those options that it needs and that nobody stated, from the data. `compute` is always given
             them. A model fixes them at the median of its cohort, so that a column means one thing throughout.

@@ -1,22 +1,27 @@
 """The acquisition that a model was trained on, and whether a recording matches it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from statistics import median
 from typing import Any
 
 import numpy as np
 
 from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
-from RFTimeSeriesLogic.core.geometry import ConvexGeometry
+from RFTimeSeriesLogic.core.geometry import ConvexGeometry, Geometry
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.features.feature_set import feature_set
+from RFTimeSeriesLogic.quality.windows import lines_used_per_mm
 
 # Scanners state frame rates in whole hertz. Halving the rate moves `higuchi_fd` by 0.2, so this much moves it by 0.01.
 TOLERANCE = 0.03
 # Many files do not hold it. A cohort may leave it out altogether; a model then cannot check it, and its maps say so.
 _OPTIONAL = "center_frequency_mhz"
-# Not an acquisition key: one figure for either kind of probe, taken at a usual depth.
-LINE_SPACING, _LINE_SPACING_AT_MM = "line_spacing_mm", 20.0
+_LINE_SPACING_AT_MM = 20.0
+# Not acquisition keys: figures that suit either kind of probe.
+OF_LINES: dict[str, Callable[[Geometry], float]] = {
+    "line_spacing_mm": lambda geometry: float(geometry.line_spacing_mm(np.array(_LINE_SPACING_AT_MM))),
+    "lines_used_per_mm": lambda geometry: float(lines_used_per_mm(geometry)),
+}
 _MOST_STEPS_ADVISED = 8
 
 Conditions = Mapping[str, float | None]
@@ -101,9 +106,7 @@ def rate_advice(rates_hz: Collection[float]) -> str:
 
 
 def _value(recording: Recording, key: str) -> Any:
-    if key == LINE_SPACING:
-        return float(recording.geometry.line_spacing_mm(np.array(_LINE_SPACING_AT_MM)))
-    return getattr(recording.acquisition, key)
+    return OF_LINES[key](recording.geometry) if key in OF_LINES else getattr(recording.acquisition, key)
 
 
 def _differs(value: float, expected: float) -> bool:

@@ -18,7 +18,7 @@ from RFTimeSeriesLogic.core.records import from_plain_data, require
 from RFTimeSeriesLogic.formats.output import staged_file
 from RFTimeSeriesLogic.learning.familiarity import FamiliarRange
 from RFTimeSeriesLogic.learning.steps import STEP_KINDS, Step, run_steps
-from RFTimeSeriesLogic.pipeline.conditions import LINE_SPACING
+from RFTimeSeriesLogic.pipeline.conditions import OF_LINES
 from RFTimeSeriesLogic.pipeline.model import Model, Training
 from RFTimeSeriesLogic.pipeline.operating_range import OperatingRange
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
@@ -123,7 +123,7 @@ def _read(archive: zipfile.ZipFile) -> Model:
         ) from None
     familiar = FamiliarRange(**arrays(index["familiar_range"]))
     model = Model(recipe, training, familiar, [step(described) for described in index["steps"]], operating_range)
-    stated = {key: value for key, value in model.training.acquisition.items() if key != LINE_SPACING}
+    stated = {key: value for key, value in model.training.acquisition.items() if key not in OF_LINES}
     if not model.reads_mri:
         Acquisition.from_mapping(stated, "its training")
     # Arrays that do not fit together fail now, and not halfway through a map.

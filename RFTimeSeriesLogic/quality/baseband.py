@@ -17,6 +17,7 @@ from RFTimeSeriesLogic.core.samples import ALL, Samples
 from RFTimeSeriesLogic.quality.axial_tracking import TINY
 from RFTimeSeriesLogic.quality.motion import Motion
 from RFTimeSeriesLogic.quality.patches import Patches
+from RFTimeSeriesLogic.quality.windows import Windows
 
 _MIN_WINDOW_SAMPLES = 16
 _MIN_BINS = 5
@@ -26,14 +27,6 @@ _MAX_RESIDUAL = 0.25
 _FRAMES_FOR_THE_FREQUENCY = 4
 # Working arrays of this size stay in cache.
 _BLOCK_BYTES = 700_000
-
-
-class Windows(NamedTuple):
-    """Cells with equally many windows. `line` and `start` are `(cell, window)`, in the first frame."""
-
-    cell: np.ndarray
-    line: np.ndarray
-    start: np.ndarray
 
 
 class Aligned(NamedTuple):
@@ -100,22 +93,23 @@ class Baseband:
     def aligned(self, windows: Windows, chosen: np.ndarray) -> Aligned:
         """In the `chosen` frames, whose indices rise from 0."""
         frames, line_length = len(chosen), self.samples.shape[2]
-        middle = windows.start.mean(1) + self.length / 2
-        coarse = self.coarse[chosen].take(np.searchsorted((self.depths[1:] + self.depths[:-1]) / 2, middle), 1)
+        depth = np.searchsorted((self.depths[1:] + self.depths[:-1]) / 2, windows.start + self.length / 2)
+        coarse = self.coarse[chosen].take(depth, 1)
         whole = np.rint(coarse)
         # Near a line's end, a window gives way inwards, so that it stays on the same tissue throughout.
-        lowest, highest = -whole.min(0)[:, None], line_length - self.length - whole.max(0)[:, None]
+        lowest, highest = -whole.min(0), line_length - self.length - whole.max(0)
         start = np.minimum(np.maximum(windows.start, lowest), highest).astype(np.intp)
-        left_image = ((np.abs(start - windows.start) > self.length / 2) | (lowest > highest)).any(1)
+        left_image = (np.abs(start - windows.start) > self.length / 2) | (lowest > highest)
         whole[:, left_image], start[left_image] = 0, windows.start[left_image]
 
-        spectra, clipped = self._spectra(chosen, windows.line, start + whole.astype(np.intp)[..., None])
+        spectra, clipped = self._spectra(chosen, windows.line, (start + whole.astype(np.intp))[..., None])
         frequency = self._mean_frequency(spectra)
         residual = _residual(spectra, frequency, coarse - whole)
         steps = np.rint(residual * _RAMP_STEPS_A_SAMPLE).astype(np.intp) + len(self._ramps) // 2
-        ramps = np.tile(self._ramps, start.shape[1])
+        ramps = np.tile(self._ramps, windows.line.shape[1])
         # The baseband is shorter than the spectra, so it can follow behind them through the same memory.
-        values = spectra.reshape(-1)[: frames * start.size * self.samples_in_a_window].reshape(frames, len(start), -1)
+        size = frames * windows.line.size * self.samples_in_a_window
+        values = spectra.reshape(-1)[:size].reshape(frames, len(start), -1)
         for some in _blocks(frames, spectra[0].nbytes):
             ramped = ramps.take(steps[some], 0, mode="clip")
             ramped *= spectra[some]
@@ -132,7 +126,7 @@ class Baseband:
         items = sliding_window_view(block, self.length, 2).view(f"V{self.length * block.itemsize}")[..., 0]
         frame, start = frames[:, None, None], start - first
         (low, high), clipped, broken = self.recording.converter_limits, np.zeros(len(line)), np.zeros(line.shape, bool)
-        spectra = np.empty((*start.shape, len(self.bins)), np.complex64)
+        spectra = np.empty((len(frames), *line.shape, len(self.bins)), np.complex64)
         for some in _blocks(len(frames), 4 * line.size * self.length):
             stored = np.ascontiguousarray(items[frame[some], line, start[some]])[..., None].view(block.dtype)
             if not low < stored.min() <= stored.max() < high:
@@ -143,7 +137,7 @@ class Baseband:
             np.matmul(_rows(rf, self.length), self._dft, out=_rows(spectra[some], self._dft.shape[1]))
         # A window with a gap has no spectrum, so it is left out of every frame.
         spectra[:, broken] = 0
-        return spectra.reshape(*start.shape[:2], -1), clipped / (start[:, 0].size * self.length)
+        return spectra.reshape(*start.shape[:2], -1), clipped / (len(frames) * line.shape[1] * self.length)
 
     def _block(self, line: np.ndarray, samples: slice) -> tuple[np.ndarray, np.ndarray]:
         """Every frame of a block that holds these lines, and their indices in it."""

@@ -6,7 +6,7 @@ from RFTimeSeriesLogic.quality.baseband import Aligned
 
 _FRAMES = 32
 # Where the tissue hardly moves, clutter cannot be told from it, and the estimate is shrunk towards none.
-_RIDGE = 0.1
+_RIDGE = 0.02
 # Of a cell's change. Noise may not be credited with more, since what it left would be chance.
 _MIN_TISSUE_FRACTION = 0.4
 

@@ -15,6 +15,7 @@ from RFTimeSeriesLogic.quality.motion import Motion, measure_motion
 from RFTimeSeriesLogic.quality.patches import Patches
 from RFTimeSeriesLogic.quality.sentinels import Sentinels
 from RFTimeSeriesLogic.quality.speckle import Speckle, follow_speckle
+from RFTimeSeriesLogic.quality.windows import cell_windows
 
 _STRIPS = 3
 # Frames are skipped while the shortest lag still spans this many steps. More of them would tell little more.
@@ -79,10 +80,12 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[float] = ()) -> E
     frames, rate_hz = len(recording.frames), recording.acquisition.frame_rate_hz or _USUAL_RATE_HZ
     long_lag = int(np.clip(round(_LONG_LAG_S * rate_hz), 1, frames // 3))
     patches, motion = Patches.of(recording), measure_motion(recording, most_strips=_STRIPS)
-    baseband = Baseband.of(recording, patches, motion, float(np.sqrt(np.prod(cells.grid.step_mm))))
+    baseband = Baseband.of(recording, patches, motion, cells.grid.step_mm[1])
 
-    step = _frame_step(recording, cells, lags)
-    speckle = follow_speckle(baseband, cells.runs, len(cells), [*lags[1:], long_lag], lags[:2], step)
+    windows = cell_windows(cells, recording.geometry, baseband.length)
+    # The few samples of a single line need every frame to average the noise out.
+    step = max(int(lags[0] / _STEPS_IN_A_LAG), 1) if lags and windows.line.shape[1] > 1 else 1
+    speckle = follow_speckle(baseband, windows, len(cells), [*lags[1:], long_lag], lags[:2], step)
     sentinels = Sentinels.of(baseband, motion.lines, [long_lag, 2 * long_lag])
 
     found: dict[str, np.ndarray | float] = {
@@ -90,7 +93,7 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[float] = ()) -> E
         "flicker_db": sentinels.flicker_db(),
         "slide_per_s": sentinels.slide_per_s(rate_hz)[motion.sites_of(cells.centres)[0]],
     }
-    found["tremor_mm"], found["jitter_mm"] = sentinels.tremor_and_jitter_mm(rate_hz)
+    found["tremor_mm"], found["jitter_mm"] = sentinels.tremor_and_jitter_mm(rate_hz, between_lines=bool(lags))
     drift, found["pulsation_mm"] = _drift_and_pulsation_mm(speckle, baseband)
     layer = sentinels.clutter_at(recording.geometry.indices_from_plane(cells.centres)[1])
     found["drift_mm"], found["clutter"] = np.abs(drift), np.sqrt(np.maximum(speckle.clutter, _LAYER_WEIGHT * layer))
@@ -114,14 +117,6 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[float] = ()) -> E
         motion,
         sentinels,
     )
-
-
-def _frame_step(recording: Recording, cells: Cells, lags: Sequence[float]) -> int:
-    """Where a cell holds a single line, its few samples need every frame to average the noise out."""
-    geometry = recording.geometry
-    middle_mm = np.array(geometry.start_depth_mm + geometry.samples * geometry.sample_spacing_mm / 2)
-    has_several_lines = geometry.line_spacing_mm(middle_mm) <= min(cells.grid.step_mm) / 2
-    return max(int(lags[0] / _STEPS_IN_A_LAG), 1) if lags and has_several_lines else 1
 
 
 def _drift_and_pulsation_mm(speckle: Speckle, baseband: Baseband) -> tuple[np.ndarray, np.ndarray]:

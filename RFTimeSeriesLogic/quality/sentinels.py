@@ -9,13 +9,13 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from RFTimeSeriesLogic.core.cells import Runs
 from RFTimeSeriesLogic.core.samples import ALL
 from RFTimeSeriesLogic.quality.axial_tracking import TINY
 from RFTimeSeriesLogic.quality.baseband import Baseband
 from RFTimeSeriesLogic.quality.drift import drift_and_pulsation
 from RFTimeSeriesLogic.quality.patches import living_lines
 from RFTimeSeriesLogic.quality.speckle import Speckle, follow_speckle
+from RFTimeSeriesLogic.quality.windows import Windows
 
 _MAX_DEPTHS = 16
 _TREMOR_FROM_HZ, _JITTER_FROM_HZ = 5.0, 20.0
@@ -41,8 +41,8 @@ class Sentinels:
         depths = min(line_length // baseband.length, _MAX_DEPTHS)
         starts = ((np.arange(depths) + 0.5) * line_length / depths - baseband.length / 2).astype(int)
         line, start = np.repeat(np.arange(len(chosen)), depths), np.tile(starts, len(chosen))
-        runs = Runs(np.arange(len(line)), line, start, start + baseband.length)
-        return cls(baseband, starts, follow_speckle(baseband, runs, len(line), lags))
+        windows = Windows(np.arange(len(line)), line[:, None], start)
+        return cls(baseband, starts, follow_speckle(baseband, windows, len(line), lags))
 
     def by_line(self, values: np.ndarray) -> np.ndarray:
         """`(..., line)` medians over the depths that hold echoes, of `(..., cell)` values."""
@@ -50,17 +50,23 @@ class Sentinels:
         values = values.reshape(*values.shape[:-1], *held.shape)
         return np.stack([np.median(values[..., at, own if own.any() else ALL], -1) for at, own in enumerate(held)], -1)
 
-    def tremor_and_jitter_mm(self, rate_hz: float) -> tuple[float, float]:
-        """The RMS axial displacement of whole lines from 5 to 20 Hz, and above. Jitter keeps half the band at least."""
+    def tremor_and_jitter_mm(self, rate_hz: float, between_lines: bool) -> tuple[float, float]:
+        """The RMS axial displacement of whole lines from 5 to 20 Hz, and above. Jitter keeps half the band at least.
+
+        Args:
+            between_lines: Count only the jitter that the lines do not share. Slow frames mix the rest with tremor.
+        """
         from scipy.fft import dct
 
         steps = self.by_line(np.diff(self.speckle.displacement, axis=0))
         path = np.cumsum(steps - steps.mean(0), 0) * self.baseband.recording.geometry.sample_spacing_mm
-        power = dct(path, axis=0, norm="ortho") ** 2 / len(path)
+        waves = dct(path, axis=0, norm="ortho") / len(path) ** 0.5
         hz = np.arange(len(path)) * rate_hz / (2 * len(path))
         is_jitter = hz >= min(_JITTER_FROM_HZ, rate_hz / 4)
-        tremor, jitter = (np.median(power[band].sum(0)) for band in ((hz >= _TREMOR_FROM_HZ) & ~is_jitter, is_jitter))
-        return float(np.sqrt(tremor)), float(np.sqrt(jitter))
+        tremor, jitter = waves[(hz >= _TREMOR_FROM_HZ) & ~is_jitter], waves[is_jitter]
+        if between_lines:
+            jitter = (jitter - np.roll(jitter, 1, 1)) / 2**0.5
+        return float(np.median(np.linalg.norm(tremor, axis=0))), float(np.median(np.linalg.norm(jitter, axis=0)))
 
     def flicker_db(self) -> float:
         """The RMS change of gain about its trend that all the lines share."""

@@ -1,21 +1,19 @@
 """How each cell's speckle changes over the frames, once its movement along the beam has been undone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from RFTimeSeriesLogic.core.cells import Runs
 from RFTimeSeriesLogic.core.samples import ALL
 from RFTimeSeriesLogic.core.threads import map_in_threads
 from RFTimeSeriesLogic.quality.axial_tracking import TINY
-from RFTimeSeriesLogic.quality.baseband import Baseband, Windows
+from RFTimeSeriesLogic.quality.baseband import Baseband
 from RFTimeSeriesLogic.quality.clutter import clutter_fraction
+from RFTimeSeriesLogic.quality.windows import Windows
 
 # RF samples in a tile: enough to spare calls, and few enough to stay in cache.
 _TILE_SAMPLES = 1_600_000
-# A run that only cuts a cell's corner would bring a window of other tissue with it.
-_MIN_RUN_FRACTION = 0.5
 # Shared by the step, since each then costs frames that would not otherwise be read.
 _NOISE_TRIPLES = 24
 # A whole lag within this fraction of the wanted one is near enough to interpolate from.
@@ -36,6 +34,7 @@ class Speckle:
         envelope_lags, envelope_decorrelation: The same as the magnitudes alone tell it, so blind to changes of phase.
         displacement: `(frame, cell)` samples away from the probe since the first frame.
         power: `(frame, cell)` of the echoes within their band, in the units of `Baseband.scale`.
+        frequency: `(cell,)` their mean, in radians a sample.
         noise: `(cell,)` the fraction of that power which is new in every frame, from 0 to 1.
         clutter: `(cell,)` the fraction of the speckle's change that comes from echoes that stand still in the image.
         clipped, left_image: `(cell,)` as in `Aligned`.
@@ -47,6 +46,7 @@ class Speckle:
     envelope_decorrelation: np.ndarray
     displacement: np.ndarray
     power: np.ndarray
+    frequency: np.ndarray
     noise: np.ndarray
     clutter: np.ndarray
     clipped: np.ndarray
@@ -67,13 +67,13 @@ class Speckle:
 
 def follow_speckle(
     baseband: Baseband,
-    runs: Runs,
+    windows: Windows,
     cells: int,
     lags: Sequence[float],
     envelope_lags: Sequence[float] = (),
     step: int = 1,
 ) -> Speckle:
-    """Of `cells` cells with these runs, in every `step`-th frame. No cell's figures depend on the others asked for.
+    """Of `cells` cells with these windows, in every `step`-th frame. No cell's figures depend on the others asked for.
 
     The lags, in frames, may be fractional. Those whole ones are measured from which they can be interpolated.
     """
@@ -87,10 +87,10 @@ def follow_speckle(
 
     correlation, envelope = (np.full((len(each), cells), np.nan) for each in (whole, whole_for_envelope))
     displacement, power = np.full((2, len(regular), cells), np.nan, np.float32)
-    (noise, clutter, clipped), left_image = np.full((3, cells), np.nan), np.zeros(cells, bool)
+    (frequency, noise, clutter, clipped), left_image = np.full((4, cells), np.nan), np.zeros(cells, bool)
 
-    def measure(windows: Windows) -> None:
-        own, aligned = windows.cell, baseband.aligned(windows, read)
+    def measure(tile: Windows) -> None:
+        own, aligned = tile.cell, baseband.aligned(tile, read)
         magnitude = np.abs(aligned.values)
         energy = np.einsum("fcs,fcs->fc", magnitude, magnitude)
         inverse_norm = 1 / np.sqrt(energy + TINY)
@@ -100,12 +100,12 @@ def follow_speckle(
         correlation[:, own] = _mean_moduli(aligned.values[evenly], inverse_norm[evenly], whole)
         envelope[:, own] = _envelope_correlations(magnitude[evenly], whole_for_envelope)
         displacement[:, own], power[:, own] = aligned.displacement[evenly], energy[evenly] / windows.line.shape[1]
-        clipped[own], left_image[own] = aligned.clipped, aligned.left_image
+        frequency[own], clipped[own], left_image[own] = aligned.frequency, aligned.clipped, aligned.left_image
 
-    map_in_threads(measure, list(_tiles(baseband, runs, len(read))))
+    map_in_threads(measure, _tiles(windows, len(read) * baseband.length))
     of_speckle, of_envelope = (-np.log(np.maximum(each, _MIN_CORRELATION)) for each in (correlation, envelope))
     lagged = (step * np.array(whole), of_speckle, step * np.array(whole_for_envelope), of_envelope)
-    return Speckle(*lagged, displacement, power, noise, clutter, clipped, left_image)
+    return Speckle(*lagged, displacement, power, frequency, noise, clutter, clipped, left_image)
 
 
 def _whole(lags: Sequence[float], step: int) -> list[int]:
@@ -163,20 +163,8 @@ def _changed_fraction(variance: np.ndarray) -> np.ndarray:
     return np.asarray(seen / np.maximum(1 - _RICIAN_CORRECTION * seen, seen + TINY))
 
 
-def _tiles(baseband: Baseband, runs: Runs, frames: int) -> Iterator[Windows]:
-    """Cells on neighbouring lines that have equally many windows, one centred on each run."""
-    line_length = baseband.samples.shape[2]
-    lengths = runs.stop - runs.start
-    longest = np.zeros(runs.cell.max() + 1, int)
-    np.maximum.at(longest, runs.cell, lengths)
-    kept = lengths >= _MIN_RUN_FRACTION * longest[runs.cell]
-    start = np.clip((runs.start + runs.stop - baseband.length)[kept] // 2, 0, line_length - baseband.length)
-    line = runs.line[kept]
-    cell, first, counts = np.unique(runs.cell[kept], return_index=True, return_counts=True)
-    for count in np.unique(counts).tolist():
-        alike = np.flatnonzero(counts == count)
-        alike = alike[np.argsort(line[first[alike]], kind="stable")]
-        max_cells = max(_TILE_SAMPLES // (frames * count * baseband.length), 1)
-        for part in np.array_split(alike, -(-len(alike) // max_cells)):
-            own = first[part, None] + np.arange(count)
-            yield Windows(cell[part], line[own], start[own])
+def _tiles(windows: Windows, samples_in_a_window: int) -> list[Windows]:
+    """Cells on neighbouring lines."""
+    count = -(-windows.line.size * samples_in_a_window // _TILE_SAMPLES)
+    order = np.argsort(windows.line[:, 0], kind="stable")
+    return [windows.only(part) for part in np.array_split(order, min(count, len(order)))]

@@ -4,23 +4,20 @@ It is both the tests' reference and the benchmark's peer. It makes no checks, ta
 follows a cell by its own phase alone.
 """
 
-from itertools import pairwise
-
 import numpy as np
 from scipy import fft
 
 LAGS_MS = (50, 75, 100)
 
 
-def peer_coherence(rf, cells, rate_hz, length, bins):
-    """`(cell, 3)`. A window is `length` samples, and `bins` are those of its DFT that hold the echoes."""
-    runs, frames = cells.runs, np.arange(len(rf))[:, None, None]
+def peer_coherence(rf, lines, starts, rate_hz, sampling_mhz, length, bins):
+    """`(cell, 3)`. Cells have windows of `length` samples on `(cell, 3)` lines, whose DFT has the echoes in `bins`."""
+    frames = np.arange(len(rf))[:, None, None]
     radians, offsets = 2 * np.pi * bins / length, np.arange(length) + 0.5
     lags = np.array([25, *LAGS_MS, 200]) * rate_hz / 1000
     whole = np.unique(np.r_[np.floor(lags), np.ceil(lags)]).astype(int)
     rows = []
-    for first, last in pairwise(np.searchsorted(runs.cell, np.arange(len(cells) + 1))):
-        line, start = runs.line[first:last, None], (runs.start + runs.stop - length)[first:last, None] // 2
+    for line, start in zip(lines[..., None], starts, strict=True):
 
         def baseband(shift, line=line, start=start):
             """`(frame, line, bin)` of windows that lie `shift` samples deeper."""
@@ -43,5 +40,6 @@ def peer_coherence(rf, cells, rate_hz, length, bins):
         (near, far), decorrelation = np.interp(lags[:2], whole, envelope), np.interp(lags[1:], whole, speckle)
         noise = np.clip((4 * near - far) / 3, 0, decorrelation[0])
         drift = np.diff(decorrelation[-2:]) / np.diff(lags[-2:] ** 2) * lags[1:-1] ** 2
-        rows.append(np.log(0.002 + np.maximum(decorrelation[:-1] - noise - drift, 0)))
+        scale = (7 / (frequency / (2 * np.pi) * sampling_mhz)) ** 2
+        rows.append(np.log(0.002 + np.maximum(scale * (decorrelation[:-1] - noise - drift), 0)))
     return np.array(rows)

@@ -7,18 +7,18 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from RFTimeSeriesLogic import Box, InputError, Recording, Status, extract_features, read_recording
-from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.core.samples import FrameStack
 from RFTimeSeriesLogic.simulation import disturbances
+from RFTimeSeriesLogic.simulation.cases import simulate_case
 from Testing.Benchmarks.coherence_peer import LAGS_MS, peer_coherence
-from Testing.speckle import FRAMES, SETTINGS, TIME, moving_speckle, perfused_speckle
+from Testing.speckle import FRAMES, LINES, PITCH_MM, SAMPLE_MM, SETTINGS, TIME, moving_speckle, perfused_speckle
 
 INNER = Box((-2, 2), (4, 6))
 BEAT = np.sin(2 * np.pi * 1.2 * TIME)
 
 
-def coherence(rf, region=INNER, **changes):
-    return extract_features(Recording.from_array(rf, **SETTINGS | changes), ["coherence"], region)
+def coherence(rf, region=INNER, cell_mm=1, **changes):
+    return extract_features(Recording.from_array(rf, **SETTINGS | changes), ["coherence"], region, cell_mm=cell_mm)
 
 
 def change_of(table):
@@ -35,16 +35,19 @@ def undisturbed():
 def test_a_known_decorrelation_is_found_whatever_the_noise(fraction, noise):
     lags_s = np.array([25, *LAGS_MS, 200]) / 1000
     true = -np.log(1 - fraction * (1 - np.sinc(2 * 5 * lags_s)))
-    table = coherence(perfused_speckle(fraction, noise=noise))
+    # The modulus hides one of a cell's independent echoes, which is a fifth of a 1 mm cell's change.
+    table = coherence(perfused_speckle(fraction, noise=noise), Box((-3, 0.5), (6, 9)), cell_mm=3)
     assert table.columns == ("log_decorrelation_50ms", "log_decorrelation_75ms", "log_decorrelation_100ms")
     drift = (true[4] - true[3]) / (0.2**2 - 0.1**2) * lags_s[1:4] ** 2
-    assert_allclose(np.median(change_of(table), 0), true[1:4] - (4 * true[0] - true[1]) / 3 - drift, rtol=0.2)
+    assert_allclose(np.median(change_of(table), 0), true[1:4] - (4 * true[0] - true[1]) / 3 - drift, rtol=0.12)
 
 
 def test_the_features_equal_a_plain_scipy_version():
     rf = perfused_speckle(0.05, axial_mm=0.05 * BEAT, noise=0.05)
-    cells = tile(INNER, Recording.from_array(rf, **SETTINGS).geometry)
-    assert np.abs(coherence(rf).values - peer_coherence(rf, cells, 100, 40, np.arange(7, 12))).mean() < 0.05
+    table = coherence(rf)
+    lines = np.floor(table["x_mm"] / PITCH_MM + LINES / 2 + 1e-6).astype(int)[:, None] + (-1, 0, 1)
+    starts = np.rint((table["z_mm"] - 0.5) / SAMPLE_MM).astype(int)
+    assert np.abs(table.values - peer_coherence(rf, lines, starts, 100, 30.8, 40, np.arange(7, 12))).mean() < 0.05
 
 
 @pytest.mark.parametrize("axial_mm", [0.6 * TIME, 0.15 * BEAT, 0.01 * np.sin(60 * TIME), 0.1 * (TIME > 0.5)])
@@ -71,6 +74,17 @@ def test_scale_offset_and_gain_flicker_change_nothing(scale, offset, flicker_db)
 def test_the_frame_rate_changes_nothing(rate_hz):
     table = coherence(perfused_speckle(0.05, rate_hz=rate_hz), frame_rate_hz=rate_hz)
     assert np.abs(np.median(table.values - undisturbed().values, 0)).max() < 0.08
+
+
+@pytest.mark.parametrize("organ", ["breast", "prostate"])
+def test_the_same_tissue_gives_the_same_values_at_every_depth(organ):
+    """The classes lie about 0.7 apart. With all of a convex cell's lines, shallow and deep ones lay 1.0 apart."""
+    recording = Recording.from_capture(simulate_case(organ, False, 0, typical=True, frames=64).capture)
+    table = extract_features(recording, ["coherence"])
+    table = table.rows(table.usable)
+    range_mm = recording.geometry.line_and_range(np.column_stack([table["x_mm"], table["z_mm"]]))[1]
+    medians = [np.median(table.values[range_mm // 7 == band]) for band in np.unique(range_mm // 7)]
+    assert np.ptp(medians) < 0.15
 
 
 def test_a_cell_has_the_same_values_in_any_region_and_storage():
