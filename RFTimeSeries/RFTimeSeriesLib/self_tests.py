@@ -16,7 +16,6 @@ from RFTimeSeriesLib.scene import marks
 from RFTimeSeriesLib.scene.nodes import Node, matrix_from
 from RFTimeSeriesLib.scene.settings import LABELS, LIKELIHOOD
 from RFTimeSeriesLogic import Box, Pose, load_model, map_likelihood, read_recording, save_model, train_model
-from RFTimeSeriesLogic.mapping.likelihood import Label
 from RFTimeSeriesLogic.simulation.bodies import Organ
 from RFTimeSeriesLogic.simulation.cases import simulate_case
 from RFTimeSeriesLogic.studies.simulated_files import write_case, write_cohort
@@ -32,18 +31,19 @@ def breast_workflow(test: TestCase) -> None:
         _compute(test, workspace)
         expected = map_likelihood(read_recording(folder / "case.seq.nrrd"), load_model(folder / "model.rfmodel"))
         np.testing.assert_array_equal(_voxels(workspace, LIKELIHOOD)[0], expected.likelihood_image().values)
-        test.assertLess(np.linalg.norm(_centre_of_positives(workspace) - (-6, -14, 0)), 1.0)
+        np.testing.assert_array_equal(_voxels(workspace, LABELS)[0], expected.label_image().values)
+        test.assertLess(np.linalg.norm(_centre_of_hot_spot(workspace) - (-6, -14, 0)), 1.0)
 
         box = marks.draw_region(workspace.case, Box.between(4, 12, 8, 16))
         marks.add_region(workspace.case.bmode, box)
         settle()
         np.testing.assert_allclose(_positions(workspace, LIKELIHOOD)[0, 0, 0], (-4.5, -12.5, 0), atol=1e-6)
-        test.assertGreater(_voxels(workspace, LIKELIHOOD).mean(), 0.6)
+        in_lesion = _voxels(workspace, LIKELIHOOD).mean()
         box.node.SetCenter(6, -14, 0)
         settle()
         np.testing.assert_allclose(_positions(workspace, LIKELIHOOD)[0, 0, 0], (7.5, -12.5, 0), atol=1e-6)
         mirrored = _voxels(workspace, LIKELIHOOD).copy()
-        test.assertLess(mirrored.mean(), 0.4)
+        test.assertLess(mirrored.mean(), min(in_lesion - 0.3, 0.4))
 
         test.assertTrue(slicer.util.saveScene(str(folder / "scene.mrb")))
         slicer.mrmlScene.Clear()
@@ -119,5 +119,11 @@ def _positions(workspace: Any, role: str) -> np.ndarray:
     return (np.stack([i, j, k, np.ones_like(i)], -1) @ matrix_from(volume.GetIJKToRASMatrix).T)[..., :3]
 
 
-def _centre_of_positives(workspace: Any) -> np.ndarray:
-    return np.median(_positions(workspace, LABELS)[_voxels(workspace, LABELS) == Label.POSITIVE], axis=0)
+def _centre_of_hot_spot(workspace: Any) -> np.ndarray:
+    """Of the largest patch that stands out. One second's chance can raise or lower a whole map, and lone cells more."""
+    from scipy import ndimage
+
+    likelihood = _voxels(workspace, LIKELIHOOD)
+    patches, _ = ndimage.label(likelihood > np.nanpercentile(likelihood, (50, 99)).mean())
+    hottest = patches == 1 + np.bincount(patches.ravel())[1:].argmax()
+    return np.asarray(_positions(workspace, LIKELIHOOD)[hottest].mean(0))

@@ -23,9 +23,10 @@ from RFTimeSeriesLogic.studies.training import train_model
 
 # The prostate demo also leaves a whole targeted biopsy, and a model for its MRI.
 FUSED_CASE, MRI_MODEL = "fused", "simulated-mri.rfmodel"
-_LESIONS = 16
-# So few patients give an AUC anywhere from chance to 1, by the luck of the draw. This one shows a map at its best.
-_COHORT_SEED, _CASE_SEED = 1, 2
+_PATIENTS = 16
+# The AUC of so few patients varies much with the draw. These seeds give the median one of nine and of five tried.
+_COHORT_SEEDS = {"breast": 5, "prostate": 2}
+_CASE_SEED, _MRI_SEED = 2, 1
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,7 @@ def run_demo(folder: Path, organ: Organ = "breast", progress: Progress = silent,
     require_no_real_cohort(DemoFiles.within(folder).cohort)
     with staged_folder(folder) as staged:
         files = DemoFiles.within(staged)
-        patients = _LESIONS // 2 if organ == "prostate" else _LESIONS
-        cohort = write_cohort(files.cohort.parent, organ, patients, _COHORT_SEED, progress)
+        cohort = write_cohort(files.cohort.parent, organ, _PATIENTS, _COHORT_SEEDS[organ], progress)
         if report:
             from RFTimeSeriesLogic.studies.report.export import save_evaluation
 
@@ -63,7 +63,7 @@ def run_demo(folder: Path, organ: Organ = "breast", progress: Progress = silent,
         _map_unseen_case(organ, model, files)
         if organ == "prostate":
             write_fused_case(staged / FUSED_CASE)
-            scans = write_mri_cohort(staged / "mri-cohort", patients, _COHORT_SEED, progress=progress)
+            scans = write_mri_cohort(staged / "mri-cohort", _PATIENTS // 2, _MRI_SEED, progress=progress)
             save_model(train_model(scans, "mri-voxel", progress=progress), staged / MRI_MODEL)
     return DemoFiles.within(folder)
 
