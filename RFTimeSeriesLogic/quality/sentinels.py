@@ -106,8 +106,9 @@ class Sentinels:
         outside = ~np.isin(np.arange(power.shape[2]) + 1, baseband.bins)
         whiteness = 1.0
         if outside.any() and (in_band > 0).any():
-            floor = np.median((power - lagged)[..., outside], -1) / 3 * baseband.samples_in_a_window
-            whiteness = min(float(np.median(floor[in_band > 0] / in_band[in_band > 0])), 1)
+            floor = (power - lagged)[in_band > 0][:, outside] / 3 * baseband.samples_in_a_window
+            # Over the sentinels first. Moving echoes spill into the nearest bins, which would lift a noisy median.
+            whiteness = min(float(np.median(np.median(floor / in_band[in_band > 0, None], 0))), 1)
         white = max(baseband.length / 2 * baseband.recording.occupied_bandwidth / baseband.samples_in_a_window, 1)
         return 1 + (white - 1) * whiteness
 
