@@ -36,7 +36,8 @@ class Aligned(NamedTuple):
         values: `(frame, cell, sample)` complex64: the tapered baseband of a cell's windows, side by side.
         displacement: `(frame, cell)` samples away from the probe since the first frame.
         frequency: `(cell,)` the mean of its echoes, in radians a sample.
-        clipped: `(cell,)` the fraction of its RF samples, over all frames, that reach the converter's limit.
+        clipped: `(cell,)` the fraction of its RF samples that reach the converter's limit, as the RMS over frames,
+            since a burst in one frame spoils a correlation far beyond its share.
         left_image: `(cell,)` booleans: much of its tissue went beyond the ends of the lines.
     """
 
@@ -132,12 +133,12 @@ class Baseband:
             if not low < stored.min() <= stored.max() < high:
                 stored[missing := ~np.isfinite(stored)] = 0
                 broken |= missing.any((0, 3))
-                clipped += np.count_nonzero((stored <= low) | (stored >= high), (0, 2, 3))
+                clipped += (np.mean((stored <= low) | (stored >= high), (2, 3)) ** 2).sum(0)
             rf = (stored * self.scale if stored.dtype.kind == "f" else stored).astype(np.float32, copy=False)
             np.matmul(_rows(rf, self.length), self._dft, out=_rows(spectra[some], self._dft.shape[1]))
         # A window with a gap has no spectrum, so it is left out of every frame.
         spectra[:, broken] = 0
-        return spectra.reshape(*start.shape[:2], -1), clipped / (len(frames) * line.shape[1] * self.length)
+        return spectra.reshape(*start.shape[:2], -1), np.sqrt(clipped / len(frames))
 
     def _block(self, line: np.ndarray, samples: slice) -> tuple[np.ndarray, np.ndarray]:
         """Every frame of a block that holds these lines, and their indices in it."""

@@ -38,8 +38,10 @@ def contact_fault(correlation: FrameCorrelation) -> Fault | None:
     unmatched = np.vstack([broken[:1], broken]) & np.vstack([broken, broken[-1:]])
 
     def is_noise(frame: int) -> bool:
-        neighbours = [other for other in (frame - 1, frame + 1) if 0 <= other < len(numbers)]
-        left = np.min([correlation.aligned(numbers[frame], numbers[other]) @ by_line for other in neighbours], 0)
+        neighbours = [numbers[other] for other in (frame - 1, frame + 1) if 0 <= other < len(numbers)]
+        # A burst that clips drowns its whole patch, but it is no loss of contact, and its cells say `clipped`.
+        comparisons = (correlation.aligned, correlation.without_clipping)
+        left = np.min([compare(numbers[frame], other) @ by_line for compare in comparisons for other in neighbours], 0)
         return bool(np.count_nonzero(unmatched[frame] & (left > _ALIGNED_NOISE)) >= needed)
 
     def is_sudden(run: np.ndarray) -> bool:

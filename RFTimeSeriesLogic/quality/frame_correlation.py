@@ -40,6 +40,7 @@ class FrameCorrelation:
 
     def __init__(self, recording: Recording) -> None:
         self.numbers, self._stored, self._is_iq = recording.frames, recording.capture.samples, recording.capture.is_iq
+        self._capture = recording.capture
         self.stored_count, lines, length = self._stored.shape
         line_step = max(lines // _LINES, 1)
         self.lines = min(lines, _LINES) if line_step > 1 else lines
@@ -86,6 +87,15 @@ class FrameCorrelation:
         echoes = self._normalised(self._read(numbers))[0]
         return _decorrelation(echoes[:-1], echoes[1:])
 
+    def without_clipping(self, first: int, second: int) -> np.ndarray:
+        """`(patch,)` decorrelations of two frames, by their numbers in the file, on samples that clip in neither."""
+        pair = np.concatenate([self._unscaled(range(number, number + 1)) for number in (first, second)])
+        low, high = self._capture.converter_limits
+        parts = np.concatenate([pair.real, pair.imag]) if self._is_iq else pair
+        kept = ((parts > low) & (parts < high)).all(0)
+        offset = (pair * kept).sum(-1, keepdims=True) / np.maximum(kept.sum(-1, keepdims=True), 1)
+        return _decorrelation(*self._normalised(self._scaled((pair - offset) * kept))[0])
+
     def aligned(self, first: int, second: int) -> np.ndarray:
         """`(patch,)` decorrelations of two frames, by their numbers in the file, at each patch's best axial shift."""
         from scipy import fft
@@ -127,6 +137,9 @@ class FrameCorrelation:
 
     def _read(self, numbers: range, margin: int = 0) -> np.ndarray:
         """`(frame, patch, sample)` in single precision, with zeros beyond the lines' ends."""
+        return self._scaled(self._unscaled(numbers, margin))
+
+    def _unscaled(self, numbers: range, margin: int = 0) -> np.ndarray:
         window, size = FrameWindow(self._stored, numbers), self._size + 2 * margin
         kind = np.result_type(self._stored.dtype, np.float32)
         patches = np.zeros((len(numbers), self.lines, len(self._starts), size), kind)
@@ -136,10 +149,13 @@ class FrameCorrelation:
             # An offset would otherwise make a step where the line ends.
             block = block - block.mean(-1, keepdims=True) if margin else block
             patches[:, :, depth, max(margin - start, 0) :][..., : block.shape[2]] = block
+        return patches.reshape(len(numbers), -1, size)
+
+    def _scaled(self, patches: np.ndarray) -> np.ndarray:
         if self._stored.dtype.kind in "fc":
             # Any unit is allowed, and the squares must stay within single precision.
             patches /= np.abs(patches).max() or 1
-        return patches.reshape(len(numbers), -1, size).astype(np.complex64 if self._is_iq else np.float32, copy=False)
+        return patches.astype(np.complex64 if self._is_iq else np.float32, copy=False)
 
     def _spectrum(self, patches: np.ndarray) -> np.ndarray:
         """`(bin,)` the mean power spectrum along depth; a patch counts as far as it lasts to the next frame."""

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from RFTimeSeriesLogic import InputError, Recording, assess_quality, extract_features, read_recording
+from RFTimeSeriesLogic import InputError, Recording, Status, assess_quality, extract_features, read_recording
 from RFTimeSeriesLogic.core.samples import FrameStack
 from RFTimeSeriesLogic.quality.timing import frame_faults, require_even_frames
 from RFTimeSeriesLogic.simulation.order import simulate_order_case
@@ -96,6 +96,28 @@ def test_lost_contact_is_found_where_a_faint_still_reverberation_remains():
     rf = tissue().copy()
     rf[30:] = with_noise(0.05 * tissue(1)[[0] * 34], np.random.default_rng(0), 20)
     assert "lost in frames 30 to 63" in refusal(recording_of(rf))
+
+
+@pytest.mark.parametrize("name", ["temporal", "coherence"])
+def test_a_burst_that_clips_costs_its_cells_and_is_not_blamed_on_contact(name):
+    rf = np.rint(tissue())
+    rf[30, :, 90:115] = rf[30, :, 210:235] = 32767
+    table = extract_features(recording_of(rf), [name])
+    assert set(table["z_mm"][table.status == Status.CLIPPED]) == {2.5, 5.5}
+    assert table.usable[~np.isin(table["z_mm"], (2.5, 5.5))].all()
+
+
+def test_a_short_burst_in_one_frame_leaves_no_coherence():
+    rf = np.rint(tissue())
+    rf[30, :, 57:63] = 32767
+    table = extract_features(recording_of(rf), ["coherence"])
+    assert ((table.status == Status.CLIPPED) == (table["z_mm"] == 1.5)).all()
+
+
+def test_noise_in_place_of_the_echoes_is_lost_contact_though_it_clips():
+    rf = np.rint(tissue())
+    rf[30] = np.rint(np.random.default_rng(0).normal(0, 25000, rf[30].shape)).clip(-32768, 32767)
+    assert "lost in frame 30" in refusal(recording_of(rf))
 
 
 def test_lines_that_never_hold_an_echo_are_no_fault():
