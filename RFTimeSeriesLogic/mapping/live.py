@@ -29,7 +29,6 @@ _MOST_REFRESHES_HZ = 20
 _SOURCE = "The live window"
 # Enough intervals for their median to be the frame rate.
 _FRAMES_TO_JUDGE = 16
-_RATE_JITTER = 0.05
 
 
 class LiveState(Enum):
@@ -50,6 +49,10 @@ class LiveView:
 
 
 _NO_FRAMES = LiveView(LiveState.NO_FRAMES, "No frames are arriving.")
+
+
+def _rate_hz(times_s: np.ndarray) -> float:
+    return round((len(times_s) - 1) / float(times_s[-1] - times_s[0]), 6)
 
 
 class LiveMap:
@@ -104,10 +107,10 @@ class LiveMap:
     def refresh(self) -> LiveView:
         """Map the latest frames, skipping any that came and went since the last refresh."""
         if interval_s := self.buffer.interval_s:
-            needed = self.model.frames_needed(1 / interval_s)
-            # A window of a set duration must not grow and shrink with the jitter of the timestamps.
-            if abs(needed - self.buffer.length) > _RATE_JITTER * needed:
-                self.buffer.length = needed
+            times_s = self.buffer.run().times_s
+            # The whole window's rate, by which the model will judge it, hardly varies with the timestamps' jitter.
+            rate_hz = _rate_hz(times_s) if len(times_s) >= _FRAMES_TO_JUDGE else 1 / interval_s
+            self.buffer.length = self.model.frames_needed(rate_hz)
         run = self.buffer.run()
         try:
             self._latest = run.number, self._view_of(run)
@@ -168,9 +171,8 @@ class LiveMap:
         return LiveView(LiveState.MAPPED, " ".join(result.cautions()), result)
 
     def _recording_of(self, run: Run) -> Recording:
-        span_s = float(run.times_s[-1] - run.times_s[0])
-        rate_hz = (len(run.frames) - 1) / span_s if span_s else self._acquisition.frame_rate_hz
-        stated = replace(self._acquisition, frame_rate_hz=rate_hz and round(rate_hz, 6))
+        rate_hz = _rate_hz(run.times_s) if len(run.frames) > 1 else self._acquisition.frame_rate_hz
+        stated = replace(self._acquisition, frame_rate_hz=rate_hz)
         times_s = run.times_s - run.times_s[0]
         capture = Capture(FrameStack(run.frames), stated, _SOURCE, times_s, pose=self._pose, simulated=self._simulated)
         recording = Recording.from_capture(capture)

@@ -12,6 +12,8 @@ from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.quality.timing import ODD_INTERVAL
 
 _INTERVALS_FOR_THE_RATE = 15
+# For a late frame that is held back, and so that a window of a set duration can grow a little without refilling.
+_SPARE_FRAMES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +82,7 @@ class FrameBuffer:
                 self._check_continuity(frame, time_s)
             self._held.append((frame, time_s))
             self.received += 1
-            while len(self._held) > self.length + 1:
+            while len(self._held) > self.length + _SPARE_FRAMES:
                 self._held.popleft()
 
     def latest(self) -> np.ndarray | None:
