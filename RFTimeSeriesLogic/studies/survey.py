@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from statistics import median, median_low
 
+from RFTimeSeriesLogic.core.acquisition import Acquisition
 from RFTimeSeriesLogic.core.cells import Cells
 from RFTimeSeriesLogic.core.errors import InputError
 from RFTimeSeriesLogic.core.progress import Progress, by_group
@@ -86,6 +87,22 @@ def survey_cohort(
     return _Surveyor(cohort, recipe, frames or slice(None), model).run(progress)
 
 
+def _unsettled_iq_signs(recordings: list[tuple[Row, Acquisition]]) -> Iterator[str]:
+    """Only moving IQ shows that it is conjugated, so a still recording from the same scanner would be read mirrored."""
+    by_scanner: dict[tuple[float | None, ...], dict[float | None, list[int]]] = {}
+    for row, stated in recordings:
+        scanner = (stated.sampling_frequency_mhz, stated.center_frequency_mhz or stated.demodulation_frequency_mhz)
+        by_scanner.setdefault(scanner, {}).setdefault(stated.iq_sign, []).append(row.number)
+    for rows in by_scanner.values():
+        if -1 in rows and None in rows:
+            others = f" and {len(rows[None]) - 1} more" * (len(rows[None]) > 1)
+            yield (
+                f"The IQ of row {rows[-1][0]} is conjugated, but iq_sign is not stated for row {rows[None][0]}{others} "
+                "with the same frequencies. A still recording does not show its sign, and the wrong one mirrors its "
+                "spectrum. State iq_sign for every recording: -1 for all that were exported in the same way."
+            )
+
+
 class _Surveyor:
     def __init__(self, cohort: Cohort, recipe: Recipe, frames: slice, model: Model | None) -> None:
         self._cohort, self._recipe, self._frames, self._model = cohort, recipe, frames, model
@@ -93,6 +110,7 @@ class _Surveyor:
         self._parts: dict[int, tuple[Row, CachedRecording, Recording]] = {}
         self._cells: dict[int, Cells] = {}
         self._conditions: dict[str, Conditions] = {}
+        self._iq: list[tuple[Row, Acquisition]] = []
         self._listings: list[Listing] = []
         self._rates_hz: list[float] = []
         self._has_unreachable_rate = False
@@ -109,6 +127,8 @@ class _Surveyor:
         for source, rows in cohort_recordings(self._cohort, self._problems, progress):
             for row in rows:
                 self._check_row(row, source)
+            if source.whole.capture.is_iq:
+                self._iq.append((rows[0], source.whole.capture.acquisition))
         survey = Survey(frames=self._common_length())
         for source, sharing in groupby(self._parts.values(), lambda each: each[1]):
             for row, _, longest in sharing:
@@ -123,6 +143,7 @@ class _Surveyor:
             source.close()
         for row, problem in repeated_rows(sorted(self._listings, key=lambda each: each.row.number)):
             self._problems.add(row, problem)
+        self._problems.of_cohort += _unsettled_iq_signs(self._iq)
         if self._has_unreachable_rate and self._model is None:
             self._problems.of_cohort.append(rate_advice(self._rates_hz))
         try:

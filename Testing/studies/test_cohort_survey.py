@@ -13,6 +13,7 @@ from RFTimeSeriesLogic.pipeline.recipe import Recipe, load_recipe
 from RFTimeSeriesLogic.pipeline.recipe_frames import FramesSection
 from RFTimeSeriesLogic.studies.cohort import read_cohort
 from RFTimeSeriesLogic.studies.cohort_features import cohort_features
+from Testing.iq import baseband_speckle, stated
 from Testing.planted import ACQUISITION, PROBES, planted_samples, save_cohort, save_recording
 
 BOX, LESION = "box -2 12 2 15", "box -2 4 2 7"
@@ -111,7 +112,7 @@ def test_a_model_reduces_what_it_maps_as_it_reduced_what_it_learned_from(tmp_pat
         save_recording(tmp_path / f"{step}.npy", samples[::step], frame_rate_hz=(150, 75, 50)[step - 1])
         rows += [(f"p{step}", f"{step}.npy", "benign", BOX), (f"p{step}", f"{step}.npy", "malignant", LESION)]
     table = save_cohort(tmp_path / "c.csv", [row for row in rows if row[0] != "p2"])
-    recipe = replace(load_recipe(), frames=FramesSection(count=36, first=4, rate_hz=50))
+    recipe = replace(load_recipe("temporal-svm"), frames=FramesSection(count=36, first=4, rate_hz=50))
     save_model(train_model(table, recipe), tmp_path / "m.rfmodel")
     model, fast = load_model(tmp_path / "m.rfmodel"), read_recording(tmp_path / "1.npy")
 
@@ -125,3 +126,17 @@ def test_a_model_reduces_what_it_maps_as_it_reduced_what_it_learned_from(tmp_pat
         model.admit(read_recording(tmp_path / "2.npy"))
     with pytest.raises(InputError, match="Give it 120 frames"):
         model.admit(fast, slice(0, 36))
+
+
+def test_still_iq_must_state_its_sign_beside_iq_that_shows_itself_conjugated(tmp_path):
+    time = np.linspace(0, 1, 32)
+    for seed, (name, path_mm) in enumerate({"beating": 0.05 * np.sin(8 * time), "still": 0 * time}.items()):
+        save_recording(tmp_path / f"{name}.npy", baseband_speckle(path_mm, seed=seed).conj(), **stated())
+    rows = [(name, f"{name}.npy", "benign", BOX) for name in ("beating", "still")]
+    # The second time, from the cache.
+    for _ in range(2):
+        assert re.search("row 2 is conjugated.*not stated for row 3 .*State iq_sign", refusal(tmp_path, rows))
+    for sign in (-1, 1):
+        table = save_cohort(tmp_path / "c.csv", [rows[0], (*rows[1], sign)], "patient,recording,label,region,iq_sign")
+        assert len(cohort_features(read_cohort(table), Recipe()).regions) == 2
+    assert len(cohort_features(read_cohort(save_cohort(tmp_path / "c.csv", rows[1:])), Recipe()).regions) == 1
