@@ -5,9 +5,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from RFTimeSeriesLogic import InputError, Recording, extract_features
+from RFTimeSeriesLogic import (
+    InputError,
+    Recording,
+    evaluate,
+    extract_features,
+    load_recipe,
+    map_likelihood,
+    read_recording,
+    train_model,
+)
 from RFTimeSeriesLogic.core.bmode import BMode
 from RFTimeSeriesLogic.core.usable_frames import first_usable_frame, single_frame
+from RFTimeSeriesLogic.formats.recordings import write_capture
+from Testing.planted import save_cohort
 from Testing.speckle import SETTINGS, moving_speckle
 
 SETS = ("spectral", "harmonic-bands", "texture", "parametric", "radiomics")
@@ -61,3 +72,26 @@ def test_the_rule_holds_for_any_mix_of_frames(kinds, step):
     recording = recording_of(frames, [valid for _, valid in kinds]).select_frames(slice(0, None, step))
     expected = kinds[::step].index((None, True))
     assert (first_usable_frame(recording), list(single_frame(recording).frames)) == (expected, [expected * step])
+
+
+def test_a_recipe_trains_evaluates_and_maps_on_that_frame(tmp_path):
+    box, papers = "box -2 2 2 8", load_recipe("prostate-radiomics-svm")
+    recipe = replace(papers, validation=replace(papers.validation, scheme="stratified", folds=3, repeats=1))
+    rows = {"spoiled": [], "plain": []}
+    for seed in range(6):
+        invalid, good, later = moving_speckle(out_of_plane_mm=np.arange(3), seed=seed, frames=3)
+        good = good * np.where(np.arange(400) % 60 < 8, 1, 1 - 0.9 * (seed % 2))
+        recordings = recording_of([invalid, good, later], [False, True, True]), recording_of([good])
+        for kind, recording in zip(rows, recordings, strict=True):
+            write_capture(recording.capture, tmp_path / f"{kind}{seed}.seq.nrrd")
+            rows[kind].append((f"p{seed}", f"{kind}{seed}.seq.nrrd", seed % 2, box))
+    tables = [save_cohort(tmp_path / f"{kind}.csv", rows[kind]) for kind in rows]
+
+    spoiled, plain = (evaluate(table, recipe).trial.features for table in tables)
+    assert {region.frames for region in spoiled.regions} == {range(1, 2)}
+    np.testing.assert_array_equal(spoiled.table.values, plain.table.values)
+    recording = read_recording(tmp_path / "spoiled1.seq.nrrd")
+    mapped, by_plain = (map_likelihood(recording, train_model(table, recipe), box) for table in tables)
+    assert mapped.summary()["frames"] == [1, 2]
+    np.testing.assert_array_equal(mapped.features.values, plain.table.values[1:2])
+    assert mapped.summary()["mean_likelihood"] == by_plain.summary()["mean_likelihood"] > 0.5
