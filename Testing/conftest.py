@@ -22,21 +22,34 @@ def real_data():
     return folder
 
 
-@pytest.fixture(scope="session")
-def planted_cohort(tmp_path_factory):
-    """The table of three patients, each with a sharp lesion and a region of plain tissue."""
-    folder = tmp_path_factory.mktemp("ward-seven")
+def _save_planted_cohort(folder, probe):
     rows = []
     for seed, patient in enumerate(["Abernathy", "Bellweather", "Castellano"], start=100):
-        save_recording(folder / f"{patient}.npy", planted_samples(lesion=(-4, 4, 4, 10), seed=seed))
+        save_recording(folder / f"{patient}.npy", planted_samples(probe, (-4, 4, 4, 10), seed), probe)
         rows.append((patient, f"{patient}.npy", "malignant", "box -4 4 4 10"))
         rows.append((patient, f"{patient}.npy", "benign", "box -4 12 4 18"))
     return save_cohort(folder / "cohort.csv", rows)
 
 
+def _train(cohort):
+    path = cohort.with_name("planted.rfmodel")
+    assert main(["train", str(cohort), "--recipe", "temporal-svm", "--out", str(path)]) == 0
+    return path
+
+
+@pytest.fixture(scope="session")
+def planted_cohort(tmp_path_factory):
+    """The table of three patients, each with a sharp lesion and a region of plain tissue."""
+    return _save_planted_cohort(tmp_path_factory.mktemp("ward-seven"), "linear")
+
+
 @pytest.fixture(scope="session")
 def planted_model(planted_cohort):
-    """The file that `rfts train` makes of that cohort."""
-    path = planted_cohort.with_name("planted.rfmodel")
-    assert main(["train", str(planted_cohort), "--recipe", "temporal-svm", "--out", str(path)]) == 0
-    return path
+    """The file that `rfts train` makes of that cohort with the papers' features."""
+    return _train(planted_cohort)
+
+
+@pytest.fixture(scope="session")
+def planted_models(planted_model, tmp_path_factory):
+    """By probe, since a model refuses another kind."""
+    return {"linear": planted_model, "convex": _train(_save_planted_cohort(tmp_path_factory.mktemp("fan"), "convex"))}

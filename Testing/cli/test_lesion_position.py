@@ -33,9 +33,9 @@ def voxel_centres(image, chosen):
 
 @POSES
 @pytest.mark.parametrize("probe", PROBES)
-def test_a_sharp_lesion_fills_exactly_its_own_voxels(rfts, planted_model, tmp_path, probe, pose):
+def test_a_sharp_lesion_fills_exactly_its_own_voxels(rfts, planted_models, tmp_path, probe, pose):
     recording = save_recording(tmp_path / "case.npy", planted_samples(probe, lesion=(2, 11, 7, 14)), probe)
-    rfts.map(recording, planted_model, *pose_option(pose, tmp_path))
+    rfts.map(recording, planted_models[probe], *pose_option(pose, tmp_path))
     image = sitk.ReadImage("map/likelihood.nrrd")
     likelihood = sitk.GetArrayFromImage(image)
     expected = [lps(pose, x + 0.5, z + 0.5) for z in range(11, 14) for x in range(2, 7)]
@@ -61,11 +61,14 @@ def test_the_voxels_of_a_slanted_needle_lie_along_it(rfts, planted_model, unseen
 
 @pytest.fixture(scope="module", params=["breast", "prostate"])
 def simulated(request, tmp_path_factory):
-    """A model of a lesion at negative x against the tissue around it, and a case with its lesion at (7, 16)."""
+    """A model of a lesion at negative x against the tissue around it, and a case with its lesion at (7, 16).
+
+    Both share a seed, and so their scanning conditions: a tissue recipe says nothing of a recording under others.
+    """
     folder = tmp_path_factory.mktemp(request.param)
-    for seed, (name, centre) in enumerate({"taught": (-6, 14), "case": (7, 16)}.items()):
+    for name, centre in {"taught": (-6, 14), "case": (7, 16)}.items():
         case = simulate_case(
-            request.param, True, seed, typical=True, lines=40, lesion_centre=centre, lesion_radius_mm=4
+            request.param, True, 0, typical=True, clean=True, lines=40, lesion_centre=centre, lesion_radius_mm=4
         )
         write_capture(case.capture, folder / f"{name}.seq.nrrd")
     boxes = [("malignant", "box -8.5 11.5 -3.5 16.5"), ("benign", "box 1 2 14 26")]

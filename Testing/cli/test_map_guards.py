@@ -36,7 +36,7 @@ def test_a_longer_recording_is_cut_unless_more_frames_were_asked_for(rfts, plant
 
 
 def test_a_model_of_simulation_refuses_real_data_and_marks_its_maps(rfts, unseen, tmp_path):
-    rfts("simulate", "sim", "--patients", 4, "--lines", 24, "--samples", 500, "--frames", 32)
+    rfts("simulate", "sim", "--patients", 4, "--lines", 24, "--samples", 500, "--frames", 64)
     rfts("train", "sim/cohort.csv", "--out", "m.rfmodel")
     assert "trained on simulation" in rfts.refusal("map", unseen, "--model", "m.rfmodel", "--out", "map")
     rfts("convert", f"sim/{read_csv(tmp_path / 'sim/cohort.csv')[0]['recording']}", "converted.npy")

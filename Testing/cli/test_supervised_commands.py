@@ -38,7 +38,7 @@ def assert_stops_promptly(job):
 
 
 def test_training_reports_each_row_and_writes_the_same_model(start, planted_cohort, planted_model, tmp_path):
-    job = start("train", planted_cohort, "--out", tmp_path / "a.rfmodel")
+    job = start("train", planted_cohort, "--recipe", "temporal-svm", "--out", tmp_path / "a.rfmodel")
     assert list(progress_of(job)) == [
         report
         for task in ("Checking", "Features")
@@ -50,9 +50,9 @@ def test_training_reports_each_row_and_writes_the_same_model(start, planted_coho
 
 
 def test_cancelling_in_the_middle_of_fitting_keeps_the_earlier_model(start, planted_cohort, tmp_path):
-    default = (ROOT / "RFTimeSeriesLogic/pipeline/recipes/default.toml").read_text("utf-8")
+    papers = (ROOT / "RFTimeSeriesLogic/pipeline/recipes/temporal-svm.toml").read_text("utf-8")
     slow, model = tmp_path / "slow.toml", tmp_path / "a.rfmodel"
-    slow.write_text(default.replace("C = [0.1, 1, 10]", f"C = {list(range(1, 5000))}"))
+    slow.write_text(papers.replace("C = [0.1, 1, 10]", f"C = {list(range(1, 5000))}"))
     model.write_text("earlier")
     job = start("train", planted_cohort, "--recipe", slow, "--out", model)
     assert ("Features", 6, 6) in progress_of(job)

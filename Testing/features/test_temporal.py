@@ -11,6 +11,8 @@ from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.core.regions import WholeFrame
 from RFTimeSeriesLogic.core.samples import FrameStack
 from RFTimeSeriesLogic.features.temporal import cell_spectra
+from RFTimeSeriesLogic.pipeline.extraction import extract
+from RFTimeSeriesLogic.pipeline.recipe_motion import MotionSection
 from Testing.Benchmarks.temporal_peer import cell_series, peer_features
 
 LINEAR = {"sampling_frequency_mhz": 15.4, "line_pitch_mm": 0.25}  # 4 lines x 20 samples in a cell
@@ -57,9 +59,10 @@ def tissue(frames, lines=8, samples=40, seed=0):
 
 
 def one_cell(series, **acquisition):
-    """The row of a cell whose 80 series are given as (frame, 80)."""
+    """The row of a cell whose 80 series are given as (frame, 80). They are no echoes, so their motion means nothing."""
     recording = Recording.from_array(series.reshape(-1, 4, 20), **LINEAR, lateral_offset_mm=0.5, **acquisition)
-    table = extract_features(recording)
+    cells = tile(WholeFrame(), recording.geometry)
+    table = extract(recording, cells, ["temporal"], motion=MotionSection(exclude=False)).table
     assert len(table) == 1
     return dict(zip(table.columns, table.values[0], strict=True)) | {"status": table.status[0]}
 

@@ -115,10 +115,10 @@ def test_a_fused_table_gives_each_region_its_rf_score_and_its_mri_score(mri_coho
         sitk.WriteTransform(sitk.TranslationTransform(3, shift.tolist()), fusion := str(tmp_path / f"{rf.number}.tfm"))
         placed = {"recording": str(planted.folder / rf.columns["recording"]), "pose": str(pose), "transform": fusion}
         rows.append(mri.columns | placed)
-    study = evaluate(with_rows(mri_cohort, rows), "mri-voxel", against=["default"])
+    study = evaluate(with_rows(mri_cohort, rows), "mri-voxel", against=["temporal-svm"])
     assert study.metrics["comparisons"][0]["region"]["auc"] == 1
     own, paired = breakdowns.region_columns(study.trial), breakdowns.rival_columns(study.rivals)
-    assert ((paired["mean_likelihood_default"] > 0.5) == (own["label"] == "malignant")).all()
+    assert ((paired["mean_likelihood_temporal-svm"] > 0.5) == (own["label"] == "malignant")).all()
 
 
 def test_an_rf_study_refuses_a_gland_from_mri_whose_fusion_was_left_out(mri_cohort, planted_cohort):

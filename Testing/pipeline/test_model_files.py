@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from RFTimeSeriesLogic import InputError, extract_features, load_model, read_recording, save_model
+from RFTimeSeriesLogic.pipeline.model_file import FORMAT_VERSION
 
 
 def members_of(path):
@@ -46,7 +47,7 @@ def test_a_loaded_model_saves_to_the_same_bytes(planted_model, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda index: index.update(format_version=2), "version 2.*Update"),
+        (lambda index: index.update(format_version=FORMAT_VERSION + 1), "newest known.*Update"),
         (lambda index: index["steps"][1].update(kind="oracle"), "no 'oracle' step"),
         (lambda index: index["steps"][-1]["parameters"].update(slope=-1), "damaged"),
         (lambda index: index["steps"].pop(), "damaged"),

@@ -16,6 +16,11 @@ def noise():
     return np.random.default_rng(0).normal(size=(100, 1, 20))
 
 
+def echoes():
+    """Noise alone is no tissue, so its cells would not be usable."""
+    return 30 * noise()[0] + noise()
+
+
 def recording_with(samples=None, **marks):
     samples = noise() if samples is None else samples
     return Recording.from_capture(Capture(samples, Acquisition(depth_mm=2), **marks))
@@ -31,7 +36,7 @@ def recording_with(samples=None, **marks):
     ids=["dropped", "repeated", "invalid"],
 )
 def test_uneven_frames_are_refused_with_a_run_that_works(marks, cause, first):
-    recording = recording_with(**marks)
+    recording = recording_with(echoes(), **marks)
     with pytest.raises(InputError, match=f"{cause}.*--frames {first}:100"):
         extract_features(recording, frames=slice(10, None))
     assert extract_features(recording, frames=slice(first, 100)).usable.all()
@@ -39,7 +44,7 @@ def test_uneven_frames_are_refused_with_a_run_that_works(marks, cause, first):
 
 def test_a_jittering_clock_is_accepted():
     jitter = np.random.default_rng(0).uniform(-1e-3, 1e-3, 100)
-    assert extract_features(recording_with(frame_times_s=TIMES + jitter)).usable.all()
+    assert extract_features(recording_with(echoes(), frame_times_s=TIMES + jitter)).usable.all()
 
 
 def test_a_lone_late_stamp_is_accepted_but_a_limping_clock_is_not():

@@ -27,7 +27,7 @@ PATIENTS = ["<script>", "=1+1", "$x$", "Ann", "Bo"]
 LESION, PLAIN = "box -4 4 0 8", "box -4 12 0 16"
 HEADER = "patient,recording,label,region,site,split"
 RECIPE = replace(
-    load_recipe("default"),
+    load_recipe("temporal-svm"),
     selection=SelectionSection("elimination", (2,)),
     classifier=ClassifierSection("linear-svm", {"C": (0.25,)}),
     validation=ValidationSection(tuning_folds=2, seed=7),

@@ -43,5 +43,5 @@ def test_a_cohort_gathered_in_the_scene_trains_on_all_its_cells(open_bench, tmp_
         bench.tick(bench.points("Line", (4, -4, 0), (4, -16, 0)))
         bench.settle()
         add(bench, table, f"P{seed}", ["malignant", "benign"])
-    assert main(["train", str(table), "--out", str(tmp_path / "a.rfmodel")]) == 0
+    assert main(["train", str(table), "--recipe", "temporal-svm", "--out", str(tmp_path / "a.rfmodel")]) == 0
     assert load_model(tmp_path / "a.rfmodel").training.cells == 3 * (15 + 20)

@@ -20,7 +20,7 @@ BOX = Box.between(-2, 4, 2, 8)
 
 @pytest.fixture(scope="module")
 def capture():
-    return simulate_case("breast", True, 0, lines=40, samples=500, frames=32).capture
+    return simulate_case("breast", True, 0, lines=40, samples=500, frames=64).capture
 
 
 @pytest.mark.parametrize("name", sorted(set(SET_MODULES) - {"radiomics"}))

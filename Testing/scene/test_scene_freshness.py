@@ -159,7 +159,8 @@ def test_another_model_gives_another_map(bench, box, planted_cohort, tmp_path):
         (row["patient"], planted_cohort.parent / row["recording"], opposite[row["label"]], row["region"])
         for row in read_csv(planted_cohort)
     ]
-    assert main(["train", str(save_cohort(tmp_path / "a.csv", rows)), "--out", str(tmp_path / "a.rfmodel")]) == 0
+    table = save_cohort(tmp_path / "a.csv", rows)
+    assert main(["train", str(table), "--recipe", "temporal-svm", "--out", str(tmp_path / "a.rfmodel")]) == 0
     bench.workspace.use_model(models.add_model(bench.scene, tmp_path / "a.rfmodel"))
     bench.settle()
     assert bench.table()["percent_positive"] == [pytest.approx(100 * 48 / 63)]

@@ -56,9 +56,9 @@ def test_the_module_and_the_command_line_give_the_same_map(bench, recording_file
 
 
 @pytest.mark.parametrize("probe", ["linear", "convex"])
-def test_the_lesion_lies_where_the_pose_puts_it(open_bench, planted_model, tmp_path, probe):
+def test_the_lesion_lies_where_the_pose_puts_it(open_bench, planted_models, tmp_path, probe):
     path = save_recording(tmp_path / "a.npy", planted_samples(probe), probe, pose=(FLIP @ TILT @ FLIP).tolist())
-    bench = open_bench().load(read_capture(path), planted_model)
+    bench = open_bench().load(read_capture(path), planted_models[probe])
     bench.tick(marks.draw_region(bench.workspace.case, Box.between(0, 9, 9, 16)).node)
     bench.compute()
     assert_same_points(hot_points(bench), moved_by(TILT, lesion_points()))

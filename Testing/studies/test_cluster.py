@@ -35,7 +35,7 @@ def cohort(tmp_path_factory):
 
 
 def test_a_cluster_gives_the_local_results_exactly_though_workers_are_killed(client, cohort, monkeypatch):
-    local, killed = evaluate(cohort), []
+    local, killed = evaluate(cohort, "temporal-svm"), []
 
     def killing(items, total, task):
         for number, item in enumerate(items):
@@ -46,9 +46,9 @@ def test_a_cluster_gives_the_local_results_exactly_though_workers_are_killed(cli
             yield item
 
     # Only the workers can compute features now.
-    monkeypatch.setattr(cached_recording, "_with_options", None)
+    monkeypatch.setattr(cached_recording, "extract_admitted", None)
     with dask_cluster(client.scheduler.address):
-        remote = evaluate(cohort, progress=killing)
+        remote = evaluate(cohort, "temporal-svm", progress=killing)
     assert killed == ["Features", "Validating"]
     assert np.array_equal(remote.trial.features.table.values, local.trial.features.table.values)
     assert np.array_equal(remote.trial.results.likelihood, local.trial.results.likelihood)

@@ -163,5 +163,5 @@ def test_rfts_features_writes_a_cohort_as_one_table(table, tmp_path, capsys):
 
 
 def test_rfts_train_says_what_it_read(planted_cohort, tmp_path, capsys):
-    assert main(["train", str(planted_cohort), "--out", str(tmp_path / "m.rfmodel")]) == 0
+    assert main(["train", str(planted_cohort), "--recipe", "temporal-svm", "--out", str(tmp_path / "m.rfmodel")]) == 0
     assert "Read 3 recordings: 64 frames x 50 lines x 200 samples" in capsys.readouterr().out

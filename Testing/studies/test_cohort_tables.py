@@ -16,7 +16,7 @@ def test_a_table_from_a_german_excel_trains_the_same_model(planted_cohort, plant
         box = " ".join(f"{word},0" if word[-1].isdigit() else word for word in row["region"].split())
         lines += [f"{row['patient']};{path};{row['label'].title()};{box};100,0", ";;;;"]
     (tmp_path / "c.csv").write_text("\n".join(lines), "utf-16")
-    save_model(train_model(tmp_path / "c.csv"), tmp_path / "m.rfmodel")
+    save_model(train_model(tmp_path / "c.csv", "temporal-svm"), tmp_path / "m.rfmodel")
     assert (tmp_path / "m.rfmodel").read_bytes() == planted_model.read_bytes()
 
 

@@ -19,7 +19,7 @@ def rows(planted_cohort):
 def test_the_order_of_rows_and_the_words_for_the_labels_do_not_change_the_model(rows, planted_model, tmp_path):
     for row, word in zip(rows, ["Cancer", "normal", "1", "0", "MALIGNANT", "Benign"], strict=True):
         row[2] = word
-    save_model(train_model(save_cohort(tmp_path / "c.csv", rows[::-1])), tmp_path / "m.rfmodel")
+    save_model(train_model(save_cohort(tmp_path / "c.csv", rows[::-1]), "temporal-svm"), tmp_path / "m.rfmodel")
     assert (tmp_path / "m.rfmodel").read_bytes() == planted_model.read_bytes()
 
 
@@ -49,19 +49,19 @@ def test_a_mistyped_label_is_not_taken_for_a_class(rows, tmp_path):
 
 def test_one_patient_cannot_calibrate_a_model_across_patients(rows, tmp_path):
     with pytest.raises(InputError, match="at least two patients in each class"):
-        train_model(save_cohort(tmp_path / "c.csv", rows[:2]))
+        train_model(save_cohort(tmp_path / "c.csv", rows[:2]), "temporal-svm")
 
 
 def test_mixed_frame_rates_are_refused_even_between_rows_of_one_file(rows, tmp_path):
     rows[0].append(50)
     with pytest.raises(InputError, match=r"mixes values of frame_rate_hz, from 50 \(row 2"):
-        train_model(save_cohort(tmp_path / "c.csv", rows, f"{COLUMNS},frame_rate_hz"))
+        train_model(save_cohort(tmp_path / "c.csv", rows, f"{COLUMNS},frame_rate_hz"), "temporal-svm")
 
 
 def test_one_short_recording_does_not_shorten_the_whole_study(rows, tmp_path):
     rows[0][1] = save_recording(tmp_path / "short.npy", planted_samples(frames=33))
     with pytest.raises(InputError, match=r"row 2: .*has 33 frames, but the study uses 64"):
-        train_model(save_cohort(tmp_path / "c.csv", rows))
+        train_model(save_cohort(tmp_path / "c.csv", rows), "temporal-svm")
 
 
 def test_a_transform_that_cannot_be_applied_is_not_ignored(rows, tmp_path):

@@ -1,4 +1,4 @@
-"""Malignant tissue flickers here and benign tissue does not. Some of the recordings drift."""
+"""Malignant tissue flickers faster here than benign tissue. Some of the recordings drift."""
 
 from dataclasses import replace
 
@@ -34,8 +34,8 @@ LATE, EARLY = (np.interp(np.arange(2 * COUNT), (0, COUNT, 2 * COUNT), path) for 
 def scan(malignant, seed, path):
     rf = moving_speckle(axial_mm=path, seed=seed, frames=len(path))
     rng, time = np.random.default_rng(seed), np.arange(len(path))[:, None, None]
-    flicker = np.sin(time * (2.0 if malignant else 0.7) + rng.uniform(0, 7, rf.shape[1:]))
-    return (rf + 150 * flicker).astype(np.int16)
+    flicker = np.sin(time * (2.0 if malignant else 0.4) + rng.uniform(0, 7, rf.shape[1:]))
+    return (rf + 300 * flicker).astype(np.int16)
 
 
 @pytest.fixture(scope="module")
@@ -50,9 +50,14 @@ def cohort(tmp_path_factory):
 
 
 def recipe(**motion):
-    default = load_recipe()
-    frames, validation = replace(default.frames, at_most=COUNT), replace(default.validation, repeats=1, folds=2)
-    return replace(default, frames=frames, validation=validation, motion=MotionSection(**motion))
+    papers = load_recipe("temporal-svm")
+    frames, validation = replace(papers.frames, at_most=COUNT), replace(papers.validation, repeats=1, folds=2)
+    return replace(papers, frames=frames, validation=validation, motion=MotionSection(**motion))
+
+
+def without_range(cohort, chosen):
+    """The flicker passes for noise, so an operating range would rightly withhold most cells, still or not."""
+    return fit_model(cohort_features(read_cohort(cohort), chosen), chosen, ("benign", "malignant"))
 
 
 def test_a_study_lists_what_drifted_and_scores_it_only_when_it_is_put_back(cohort):
@@ -68,10 +73,10 @@ def test_a_study_lists_what_drifted_and_scores_it_only_when_it_is_put_back(cohor
 
 @pytest.mark.parametrize("choice", ["stillest", "compensate"])
 def test_a_model_keeps_its_choice_and_applies_it(cohort, tmp_path, choice):
-    trained = train_model(cohort, recipe(**{choice: True}))
+    trained = without_range(cohort, recipe(**{choice: True}))
     assert trained.training.cells == 120
     save_model(trained, tmp_path / "m.rfmodel")
-    model, plain = load_model(tmp_path / "m.rfmodel"), train_model(cohort, recipe())
+    model, plain = load_model(tmp_path / "m.rfmodel"), without_range(cohort, recipe())
     assert choice in model.summary()
     for malignant in (False, True):
         recording = Recording.from_array(scan(malignant, 20, EARLY), **SETTINGS)
@@ -83,7 +88,9 @@ def test_a_model_keeps_its_choice_and_applies_it(cohort, tmp_path, choice):
 
 @pytest.mark.parametrize("compensate", [False, True])
 def test_a_study_and_a_map_take_the_same_frames_and_features_at_a_common_rate(cohort, compensate):
-    chosen = replace(recipe(stillest=True, compensate=compensate), frames=FramesSection(32, first=1, rate_hz=50))
+    # Every run this long holds some drift.
+    chosen = recipe(stillest=True, compensate=compensate, exclude=False)
+    chosen = replace(chosen, frames=FramesSection(32, first=1, rate_hz=50))
     features = cohort_features(read_cohort(cohort), chosen)
     model = fit_model(features, chosen, ("benign", "malignant"))
     assert features.regions[0].frames.start > COUNT / 2 > features.regions[2].frames.start
@@ -105,8 +112,12 @@ def test_a_model_that_keeps_moved_cells_says_so_on_its_maps(cohort):
     assert any("keeps cells that moved" in caution for caution in result.cautions())
 
 
-def test_a_map_says_where_noise_kept_its_motion_from_being_checked(planted_model):
-    model, settings = load_model(planted_model), ACQUISITION | PROBES["linear"]
+def test_a_map_says_where_noise_kept_its_motion_from_being_checked(planted_cohort, tmp_path):
+    # Only a model of two tissues, of which one may be blood, gives an estimate where there is no steady echo.
+    boxes = {"blood": "box -4 4 4 10", "wall": "box -4 12 4 18"}
+    rows = [("p", planted_cohort.with_name("Abernathy.npy"), *each) for each in boxes.items()]
+    model = train_model(save_cohort(tmp_path / "c.csv", rows), "tissue-linear-svm", positive="blood")
+    settings = ACQUISITION | PROBES["linear"]
     for lesion, unchecked in {(2, 11, 7, 14): False, (-20, 0, 20, 30): True}.items():
         result = map_likelihood(Recording.from_array(planted_samples(lesion=lesion), **settings), model)
         assert any("Motion was not checked" in caution for caution in result.cautions()) == unchecked

@@ -16,7 +16,8 @@ def cores(tmp_path):
     x, z = sample_positions("linear")
     for number in range(4):
         core, cancer = tmp_path / f"pat{number // 2:04d}_cor{number % 2}", number % 2
-        samples = planted_samples(lesion=(-9, 0, 9, 20) if cancer else (0, 0, 0, 0), seed=number)
+        # A frame that flickered throughout would be noise alone.
+        samples = planted_samples(lesion=(2, 10, 4, 16) if cancer else (0, 0, 0, 0), seed=number)
         np.save(f"{core}_rf.npy", samples.T)
         np.save(f"{core}_needle.npy", ((x > 2) & (x < 4) & (z > 4) & (z < 16)).T)
         np.save(f"{core}_prostate.npy", (z > 10).T.astype(np.uint8))
@@ -33,7 +34,7 @@ def test_a_folder_of_cores_trains_on_the_needle_within_the_gland(cores):
     assert "6.17" not in str(cohort.rows)
     recording = cohort.recording(row)
     assert tile(cohort.region(row, recording), recording.geometry).centres.mean(0) == pytest.approx((3, 13))
-    training = train_model(cohort).training
+    training = train_model(cohort, "temporal-svm").training
     assert (training.patients, training.frames, training.cells) == (2, 64, 4 * 2 * 6)
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from RFTimeSeriesLogic import InputError, Status, load_recipe
 from RFTimeSeriesLogic.core.progress import silent
+from RFTimeSeriesLogic.core.status import region_can_be_called
 from RFTimeSeriesLogic.studies import breakdowns, checks
 from RFTimeSeriesLogic.studies.evaluation import comparison, trial_metrics
 from RFTimeSeriesLogic.studies.trial import run_trial
@@ -14,10 +15,10 @@ FEW = (3, 7)
 
 
 def recipe(**validation):
-    """`default` with one candidate, for speed. The benchmark runs it whole."""
-    default = load_recipe()
-    validation = replace(default.validation, **{"repeats": 1, "tuning_folds": 2} | validation)
-    return replace(default, classifier=replace(default.classifier, grid={"C": (10.0,)}), validation=validation)
+    """`temporal-svm` with one candidate, for speed. The benchmark runs it whole."""
+    papers = load_recipe("temporal-svm")
+    validation = replace(papers.validation, **{"repeats": 1, "tuning_folds": 2} | validation)
+    return replace(papers, classifier=replace(papers.classifier, grid={"C": (10.0,)}), validation=validation)
 
 
 def trial(features, **validation):
@@ -127,3 +128,17 @@ def test_a_comparison_favours_the_recipe_that_sees_the_signal():
     blind = replace(seeing, features=replace(seeing.features, columns=("band_1", "slope")))
     found = comparison(run_trial(features, seeing, CLASSES), run_trial(features, blind, CLASSES))
     assert min(found["cell"]["ci"][0], found["region"]["ci"][0]) > 0
+
+
+def test_a_region_that_gets_no_call_on_a_map_is_left_out_of_the_regions_figures():
+    features = fingerprinted(0, effect=12, cells=(8, 9), fingerprint=0.1)
+    table = features.table
+    # Region 0 keeps 3 of its 8 cells, which look benign, and region 1 keeps just half.
+    table.status[3:8] = table.status[12:16] = Status.NO_TISSUE
+    table.values[:3] = table.values[-3:]
+    found = trial(features)
+    assert [region_can_be_called(table.status[table["region"] == region]) for region in (0, 1)] == [False, True]
+    assert {0, 1, 2} <= set(found.cells.unit.tolist())
+    assert sorted(found.regions.unit.tolist()) == list(range(1, 22))
+    metrics = trial_metrics(found)
+    assert metrics["region_sensitivity"] == metrics["patient_sensitivity"] == 1 > metrics["cell_sensitivity"]
