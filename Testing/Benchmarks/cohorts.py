@@ -1,4 +1,4 @@
-"""A cohort's features beside a plain loop that neither hashes nor checks, and a large study. Wall time, all cores."""
+"""A cohort's features beside a plain loop that does not hash, and a large study. Wall time, all cores."""
 
 import json
 import tempfile
@@ -35,7 +35,7 @@ def written(folder, patients, size, region):
 
 def plain_loop(cohort):
     for row in cohort.rows:
-        extract_features(read_recording(cohort.folder / row.columns["recording"]), region=row.columns["region"])
+        extract_features(read_recording(cohort.folder / row.columns["recording"]), ["coherence"], row.columns["region"])
 
 
 def afresh(cohort):

@@ -43,7 +43,10 @@ COMMANDS = {
 
 def write_inputs():
     write_capture(capture_of(**WHOLE_FRAME), Path("frame.seq.nrrd"))
-    save_model(train_model(cohort_in(Path("rf"), organ="breast", patients=8, **SMALL)), Path("rf.rfmodel"))
+    save_model(
+        train_model(cohort_in(Path("rf"), organ="breast", patients=8, clean=True, **SMALL | {"lines": 72})),
+        Path("rf.rfmodel"),
+    )
     save_model(train_model(write_mri_cohort("mri", 4, 0), "mri-voxel"), Path("mri.rfmodel"))
     write_fused_case("fused", cores=1)
 

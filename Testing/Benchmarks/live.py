@@ -20,7 +20,9 @@ def scan():
     """An endless stream's frames by their number, and its acquisition. It runs there and back, so it never jumps."""
     capture = simulate_case("breast", True, 0, typical=True, lines=128, samples=2080, frames=160).capture
     frames = np.asarray(capture.samples, np.int16)
-    cycle = [*frames, *frames[-2:0:-1]]
+    # Exact copies would be refused as a looped clip.
+    back = frames[-2:0:-1] + np.random.default_rng(0).integers(-2, 3, frames.shape[1:], np.int16)
+    cycle = [*frames, *back]
     return lambda number: cycle[number % len(cycle)], capture.acquisition.stated()
 
 

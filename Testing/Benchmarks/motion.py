@@ -1,4 +1,4 @@
-"""What the motion check costs, how exact it is, and what drift does to a map. All on simulation.
+"""What the checks cost the papers' features, how exact the tracking is, and what drift does. All on simulation.
 
 python -m Testing.Benchmarks.motion
 """
@@ -11,12 +11,15 @@ from unittest.mock import patch
 
 import numpy as np
 
-from RFTimeSeriesLogic import Recording, Status, map_likelihood, measure_motion, train_model
+from RFTimeSeriesLogic import Needle, Recording, Status, map_likelihood, measure_motion, train_model
+from RFTimeSeriesLogic.core.cells import tile
+from RFTimeSeriesLogic.core.regions import WholeFrame
 from RFTimeSeriesLogic.pipeline.recipe_motion import MotionSection
 from RFTimeSeriesLogic.simulation import cases
 from RFTimeSeriesLogic.simulation.hand import HandPath
 from RFTimeSeriesLogic.studies.simulated_files import write_cohort
-from Testing.Benchmarks.timing import best_times, cores
+from Testing.Benchmarks.inputs import unchecked_features
+from Testing.Benchmarks.timing import best_times, cores, in_seconds
 from Testing.speckle import SAMPLE_MM, speckle_recording
 
 
@@ -25,22 +28,17 @@ def with_motion(model, **choices):
 
 
 def cost(model):
-    case = cases.simulate_case("breast", True, 0, lines=128, samples=2080)
+    case = cases.simulate_case("breast", True, 0, lines=128, samples=2080, clean=True)
     recording, compensating = Recording.from_capture(case.capture), with_motion(model, compensate=True)
-    for name, region in {"whole frame": None, "needle": "needle 0 10 3 30"}.items():
-        checked = partial(map_likelihood, recording, model, region)
-
-        def unchecked(checked=checked):
-            with patch.object(MotionSection, "judged", lambda *_: None):
-                checked()
-
+    for name, region in {"whole frame": WholeFrame(), "needle": Needle((0, 10), (3, 30))}.items():
+        rivals = {
+            "bare": partial(unchecked_features, recording, tile(region, recording.geometry), "temporal"),
+            "checked": partial(map_likelihood, recording, model, region),
+            "compensated": partial(map_likelihood, recording, compensating, region),
+        }
         with cores(2):
-            rivals = {"bare": unchecked, "checked": checked}
-            took = best_times(rivals | {"compensated": partial(map_likelihood, recording, compensating, region)}, 11)
-        print(
-            f"{name}: the check adds {took['checked'] / took['bare'] - 1:.0%} to {took['bare']:.3f} s; "
-            f"compensation takes {took['compensated'] / took['bare']:.1f} times the bare map"
-        )
+            took = best_times(rivals, 11)
+        print(f"{name}:", ", ".join(f"{way} {in_seconds(seconds)}" for way, seconds in took.items()))
 
 
 def exactness():
@@ -61,7 +59,7 @@ def bias(model):
     for axial, sideways in [(0, 0), (0.03, 0), (0.05, 0), (0.08, 0), (0.2, 0), (0, 0.2), (0, 0.35), (0, 0.5), (0, 1)]:
         ramp = np.linspace(0, 1, 128)
         with patch.object(cases, "draw_hand_path", return_value=HandPath(axial * ramp, sideways * ramp)):
-            case = cases.simulate_case("breast", True, 77, typical=True)
+            case = cases.simulate_case("breast", True, 77, typical=True, clean=True)
         unguarded, guarded = (
             map_likelihood(Recording.from_capture(case.capture), each, case.region)
             for each in (with_motion(model, exclude=False), model)
@@ -74,7 +72,7 @@ def bias(model):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        trained = train_model(write_cohort(Path(folder), "breast", 40, 0))
+        trained = train_model(write_cohort(Path(folder), "breast", 40, 0, clean=True), "temporal-svm")
     cost(trained)
     exactness()
-    bias(trained)
+    bias(replace(trained, operating_range=None))

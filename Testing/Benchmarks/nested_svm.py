@@ -22,7 +22,7 @@ from Testing.Benchmarks.timing import best_times, cores, peer_header, peer_row
 
 CELLS, PATIENTS, MALIGNANT, COLUMNS = 863, 22, 7, 8
 # Unthinned, so that both sides tune on every cell.
-LEARNER = replace(load_recipe("default").learner, tuning_rows=CELLS)
+LEARNER = replace(load_recipe("temporal-svm").learner, tuning_rows=CELLS)
 
 
 def simulated_table():

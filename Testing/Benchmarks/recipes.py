@@ -28,7 +28,7 @@ def with_libraries(work):
 
 def main(folder, names):
     recipes = {name: load_recipe(name) for name in names}
-    rf = cohort_in(folder / "rf", organ="breast", patients=PATIENTS, **SMALL)
+    rf = cohort_in(folder / "rf", organ="breast", patients=PATIENTS, clean=True, **SMALL)
     if any(recipe.features.reads_mri for recipe in recipes.values()):
         mri = read_cohort(write_mri_cohort(folder / "mri", GRADED_PATIENTS, 0))
     peer_header()

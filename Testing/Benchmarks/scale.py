@@ -35,7 +35,8 @@ def samples(frames, lines, length, seed=0):
     still = np.tile(SPECKLE, (-(-lines // SPECKLE.shape[0]), -(-length // SPECKLE.shape[1])))[:lines, :length]
     noise = np.random.default_rng(seed).integers(-60, 60, (frames, lines, length), np.int16)
     noise[1:, :, :180] += noise[:-1, :, :180].copy()
-    noise += still
+    # Tissue that never changes is no tissue, so its lines take turns to brighten.
+    noise += (still * (1 + 0.1 * np.sin(np.arange(frames)[:, None, None] / 3 + np.arange(lines)[:, None]))).astype("i2")
     return noise
 
 
@@ -48,7 +49,7 @@ def cohort(folder, patients, shape):
 
 def model_for(folder, frames):
     recipe = folder / f"{frames}.toml"
-    recipe.write_text(f"[frames]\ncount = {frames}\n")
+    recipe.write_text(f"[frames]\ncount = {frames}\n[features]\nsets = ['coherence']\n")
     return train_model(cohort(folder / f"for-{frames}", 4, (frames, 24, 400)), recipe)
 
 

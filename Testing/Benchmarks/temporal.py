@@ -1,18 +1,16 @@
-"""The temporal features and the map of a whole frame, beside the peer. Run `python -m Testing.Benchmarks.temporal`."""
+"""The temporal features of a whole frame, beside the peer. Run `python -m Testing.Benchmarks.temporal`."""
 
-import tempfile
 import tracemalloc
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from RFTimeSeriesLogic import Recording, extract_features, map_likelihood, train_model
+from RFTimeSeriesLogic import Recording, extract_features
 from RFTimeSeriesLogic.core.cells import tile
 from RFTimeSeriesLogic.core.regions import WholeFrame
 from RFTimeSeriesLogic.simulation.cases import simulate_case
-from RFTimeSeriesLogic.studies.simulated_files import write_cohort
+from Testing.Benchmarks.inputs import unchecked_features
 from Testing.Benchmarks.temporal_peer import cell_series, peer_features
 from Testing.Benchmarks.timing import best_times, cores, header, in_seconds, row, speed_up
 
@@ -26,19 +24,26 @@ def recording(frames=128, **acquisition):
     return Recording.from_capture(replace(capture, acquisition=stated))
 
 
+def features(recording):
+    return unchecked_features(recording, tile(WholeFrame(), recording.geometry), "temporal")
+
+
 def against_the_peer(usual):
     cells = tile(WholeFrame(), usual.geometry)
 
     def peer():
         return peer_features(cell_series(usual.samples, cells), len(usual.frames))
 
-    ours = extract_features(usual)
+    ours = features(usual)
     row("Median relative difference from the peer", f"{np.nanmedian(np.abs(ours.values / peer() - 1)):.0e}")
     for count, name in {1: "one core", 2: "two cores"}.items():
         with cores(count):
-            took = best_times({"peer": peer, "ours": partial(extract_features, usual)}, 11)
+            took = best_times(
+                {"peer": peer, "ours": partial(features, usual), "checked": partial(extract_features, usual)}, 11
+            )
         times = f"{in_seconds(took['ours'])} against {in_seconds(took['peer'])}"
         row(f"Speed-up on {name}", f"{speed_up(took['ours'], took['peer'])} ({times})")
+    row("The same with every check, as `extract_features` makes them", speed_up(took["checked"], took["peer"]))
 
 
 def other_shapes(usual):
@@ -48,9 +53,9 @@ def other_shapes(usual):
     for name, other in shapes.items():
         both = {"usual": usual, name: other}
         with cores(2):
-            took = best_times({key: partial(extract_features, each) for key, each in both.items()})
+            took = best_times({key: partial(features, each) for key, each in both.items()})
             tracemalloc.start()
-            extract_features(other)
+            features(other)
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
         cost = {key: took[key] / np.prod(each.shape) for key, each in both.items()}
@@ -60,22 +65,8 @@ def other_shapes(usual):
         )
 
 
-def against_the_scan(usual):
-    with tempfile.TemporaryDirectory() as folder:
-        model = train_model(write_cohort(Path(folder), "breast", 16, 0))
-    capture = usual.capture
-    rate = model.training.acquisition["sampling_frequency_mhz"]
-    fitting = Recording.from_capture(
-        replace(capture, acquisition=replace(capture.acquisition, sampling_frequency_mhz=rate))
-    )
-    with cores(2):
-        took = best_times({"map": partial(map_likelihood, fitting, model)}, 11)["map"]
-    scan = len(fitting.frames) / fitting.acquisition.frame_rate_hz
-    row("`map_likelihood`, with the motion check, as a share of the acquisition time", f"{took / scan:.2f}")
-
-
 if __name__ == "__main__":
     usual = recording()
     header("Measure", "Figure")
-    for part in (against_the_peer, other_shapes, against_the_scan):
+    for part in (against_the_peer, other_shapes):
         part(usual)

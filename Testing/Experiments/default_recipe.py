@@ -1,67 +1,72 @@
-"""The rivals of `default`, and what hand motion costs it, on simulated cohorts of 40 patients.
+"""What a clinic's conditions cost `default` and `temporal-svm`, on simulated patients whom the models never saw.
 
 python -m Testing.Experiments.default_recipe FOLDER
 """
 
 import sys
-import time
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
-from RFTimeSeriesLogic import Status, load_recipe
-from RFTimeSeriesLogic.pipeline.recipe_features import FeaturesSection
-from RFTimeSeriesLogic.pipeline.recipe_learning import ClassifierSection
+from RFTimeSeriesLogic import Recording, map_likelihood, train_model
 from RFTimeSeriesLogic.pipeline.recipe_motion import MotionSection
-from RFTimeSeriesLogic.studies.cohort_features import cohort_features
-from RFTimeSeriesLogic.studies.evaluation import cohort_trial
+from RFTimeSeriesLogic.simulation.cohorts import simulate_cohort
 from Testing.Benchmarks.inputs import cohort_in
+from Testing.Benchmarks.timing import header, row
 
-DEFAULT = load_recipe()
-DEFAULT = replace(DEFAULT, validation=replace(DEFAULT.validation, repeats=3))
-TEMPORAL_COLUMNS = FeaturesSection(leave_out=("wavelet",))
-RIVALS = {
-    "`default`": DEFAULT,
-    **{
-        kind: replace(DEFAULT, classifier=ClassifierSection(kind, grid, tuning_rows=300))
-        for kind, grid in {"logistic": {"C": (0.01, 0.1, 1)}, "qda": {}, "knn": {"neighbours": (15, 45)}}.items()
-    },
-    **{name: replace(DEFAULT, features=FeaturesSection(sets=(name,))) for name in ("temporal-shape", "temporal-bins")},
-    "with spectral": replace(DEFAULT, features=replace(TEMPORAL_COLUMNS, sets=("temporal", "spectral"))),
-    "compensated": replace(DEFAULT, motion=MotionSection(compensate=True)),
-}
-KINDS = {"breast": {"organ": "breast", "patients": 40}, "prostate": {"organ": "prostate", "patients": 20}}
+TRAINING_PATIENTS, UNSEEN_PATIENTS, UNSEEN_SEED = 40, 100, 2
+CONDITIONS = {"clean": True, "ordinary": False}
+EDGES = (0.35, 0.65)
 
 
-def rivals(folder):
-    cohorts = [cohort_in(folder / name, **kind) for name, kind in KINDS.items()]
-    print("| Cell AUC |", " | ".join(KINDS), "| CPU seconds |")
-    for name, recipe in RIVALS.items():
-        start = time.process_time()
-        aucs = " | ".join(f"{cohort_trial(cohort, recipe).cells.auc():.3f}" for cohort in cohorts)
-        print(f"| {name} | {aucs} | {time.process_time() - start:.0f} |", flush=True)
+def models_of(folder, mechanism):
+    def trained(recipe, scans):
+        kind = {"organ": "breast", "patients": TRAINING_PATIENTS, "mechanism": mechanism, "clean": CONDITIONS[scans]}
+        return train_model(cohort_in(folder / f"{mechanism}-{scans}", **kind), recipe)
+
+    papers = trained("temporal-svm", "clean")
+    unguarded = replace(papers, operating_range=None, recipe=replace(papers.recipe, motion=MotionSection(False)))
+    return {
+        **{f"`default`, of {scans} scans": trained("default", scans) for scans in CONDITIONS},
+        "`temporal-svm`, of clean scans, with its guards off": unguarded,
+    }
 
 
-def hand_motion(folder, unsteadiness=10):
-    """The same patients with a steady and an unsteady hand. No cell is left out, so the cells are the same too."""
-    for name, kind in KINDS.items():
-        steady = cohort_in(folder / name, **kind)
-        unsteady = cohort_in(folder / f"{name}-unsteady", hand_motion=unsteadiness, **kind)
-        for hand, cohort in {"steady": steady, "unsteady": unsteady}.items():
-            for compensate in (False, True):
-                kept, guarded = (MotionSection(exclude, compensate=compensate) for exclude in (False, True))
-                trial = cohort_trial(cohort, replace(DEFAULT, motion=kept))
-                table = cohort_features(cohort, replace(DEFAULT, motion=guarded)).table
-                print(
-                    f"{name}, {hand} hand, {'' if compensate else 'not '}compensated: AUC {trial.cells.auc():.3f} on "
-                    f"{trial.results.estimated.mean():.0%} of the cells; "
-                    f"median drift {np.median(table['drift_mm']):.2f} mm; "
-                    f"the guard would leave out {np.mean(table.status == Status.MOVED):.0%}",
-                    flush=True,
-                )
+def figures(likelihood, malignant, weight):
+    """Every lesion weighs the same."""
+    kept = ~np.isnan(likelihood)
+    band, likelihood, malignant, weight = (
+        np.digitize(likelihood[kept], EDGES),
+        *(each[kept] for each in (likelihood, malignant, weight)),
+    )
+    calibration = [
+        "{:.2f} / {:.2f}".format(
+            *(np.average(each[band == at], weights=weight[band == at]) for each in (likelihood, malignant))
+        )
+        if (band == at).any()
+        else "none"
+        for at in range(len(EDGES) + 1)
+    ]
+    return f"{kept.mean():.0%}", f"{roc_auc_score(malignant, likelihood, sample_weight=weight):.2f}", *calibration
+
+
+def main(folder):
+    header("Mechanism", "Model", "Unseen scans", "Cells kept", "Cell AUC", "Low", "Middle", "High")
+    for mechanism in ("vibration", "perfusion"):
+        models, found = models_of(folder, mechanism), {}
+        for scans, clean in CONDITIONS.items():
+            for *_, case in simulate_cohort("breast", UNSEEN_PATIENTS, UNSEEN_SEED, mechanism=mechanism, clean=clean):
+                for name, model in models.items():
+                    cells = map_likelihood(Recording.from_capture(case.capture), model, case.region).likelihood
+                    found.setdefault((name, scans), []).append(
+                        np.broadcast_arrays(cells, case.label == "malignant", 1 / len(cells))
+                    )
+        for name, scans in product(models, CONDITIONS):
+            row(mechanism.capitalize(), name, scans, *figures(*np.hstack(found[name, scans])))
 
 
 if __name__ == "__main__":
-    hand_motion(Path(sys.argv[1]))
-    rivals(Path(sys.argv[1]))
+    main(Path(sys.argv[1]))

@@ -11,7 +11,8 @@ from Testing.tables import BREAST, CLASSES, PROSTATE, fingerprinted
 
 
 def default_with(**validation):
-    recipe = load_recipe("default")
+    """The tables have the columns of the temporal features."""
+    recipe = replace(load_recipe("default"), features=load_recipe("temporal-svm").features)
     return replace(recipe, validation=replace(recipe.validation, **validation))
 
 

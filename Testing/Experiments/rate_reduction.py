@@ -14,7 +14,7 @@ from RFTimeSeriesLogic.simulation import cases
 from RFTimeSeriesLogic.simulation.bodies import probe_for
 
 RATE_HZ, FRAMES, PATIENTS = 49, 64, 12
-COLUMNS = load_recipe().features.columns
+COLUMNS = load_recipe("temporal-svm").features.columns
 BETWEEN = np.arange(FRAMES) * 1.5
 WAYS = {
     "every second frame": (2, lambda rf: rf[::2]),
@@ -28,7 +28,7 @@ WAYS = {
 def acquired(seed, ratio):
     probe = replace(probe_for("breast", 24, 600), frame_rate_hz=RATE_HZ * ratio)
     with patch.object(cases, "probe_for", return_value=probe):
-        return cases.simulate_case("breast", seed % 2 == 1, seed, frames=round(FRAMES * ratio)).capture
+        return cases.simulate_case("breast", seed % 2 == 1, seed, frames=round(FRAMES * ratio), clean=True).capture
 
 
 def main():

@@ -1,4 +1,4 @@
-"""Every recipe's AUC on simulated cohorts: `python -m Testing.Experiments.recipes FOLDER [RECIPE ...]`."""
+"""Every recipe's AUC on clean simulation: `python -m Testing.Experiments.recipes FOLDER [RECIPE ...]`."""
 
 import sys
 import time
@@ -24,7 +24,7 @@ def cell_auc(cohort, recipe):
 
 
 if __name__ == "__main__":
-    cohorts = [cohort_in(Path(sys.argv[1], name), **kind) for name, kind in COHORTS.items()]
+    cohorts = [cohort_in(Path(sys.argv[1], name), clean=True, **kind) for name, kind in COHORTS.items()]
     print("| Recipe |", " | ".join(COHORTS), "| CPU seconds |")
     for name in sys.argv[2:] or [each for each in recipe_names() if not load_recipe(each).features.reads_mri]:
         start = time.process_time()

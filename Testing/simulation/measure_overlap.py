@@ -1,4 +1,4 @@
-"""Prints how far the simulated classes overlap on the temporal features, for docs/reference/simulation.md."""
+"""Prints how far clean simulated classes overlap on the temporal features, for docs/reference/simulation.md."""
 
 import argparse
 import time
@@ -28,7 +28,7 @@ def inputs(table):
 def cohort_cells(organ, patients, seed, signal):
     """The usable cells of every marked region, with each cell's class and patient."""
     tables, malignant, owners = [], [], []
-    for patient, _, case in simulate_cohort(organ, patients, seed, signal=signal):
+    for patient, _, case in simulate_cohort(organ, patients, seed, signal=signal, clean=True):
         table = extract_features(Recording.from_capture(case.capture), region=case.region)
         tables.append(table.rows(table.usable))
         malignant += [case.label == "malignant"] * len(tables[-1])
@@ -50,7 +50,7 @@ def print_typical_maps(organ, model):
     for malignant in (False, True):
         for seed in range(3):
             started = time.process_time()
-            case = simulate_case(organ, malignant, seed, typical=True)
+            case = simulate_case(organ, malignant, seed, typical=True, clean=True)
             seconds = time.process_time() - started
             table = extract_features(Recording.from_capture(case.capture))
             table, mask = table.rows(table.usable), case.lesion_mask
