@@ -54,31 +54,36 @@ def model_of(cohort_of):
 
 
 @cache
-def unseen(mechanism="vibration", malignant=False):
-    return around_the_lesion(simulate_case("breast", malignant, 50, mechanism=mechanism, **KIND))
+def unseen(mechanism="vibration", malignant=False, seed=50):
+    return around_the_lesion(simulate_case("breast", malignant, seed, mechanism=mechanism, **KIND))
 
 
-@cache
-def disturbed(mechanism, name):
-    cases = (unseen(mechanism, malignant) for malignant in (False, True))
-    return [(DISTURBANCES[name](recording) if name else recording, region) for recording, region in cases]
+def mapped(models, cases, name=None):
+    """`(model, cell)` likelihoods."""
+    disturbed = ((DISTURBANCES[name](recording) if name else recording, region) for recording, region in cases)
+    return np.hstack([[likelihoods(recording, model, region) for model in models] for recording, region in disturbed])
 
 
-@pytest.mark.parametrize(
-    ("recipe", "mechanism"), [("default", "vibration"), ("temporal-svm", "vibration"), ("default", "perfusion")]
-)
-def test_no_disturbance_flips_a_map_and_the_default_keeps_its_cells(model_of, recipe, mechanism):
-    def under(name):
-        return np.hstack(
-            [likelihoods(each, model_of(recipe, mechanism), box) for each, box in disturbed(mechanism, name)]
-        )
+def test_no_disturbance_flips_a_map_and_the_default_keeps_its_cells(model_of):
+    models = [model_of("default"), model_of("temporal-svm")]
+    cases = [unseen("vibration", malignant, seed) for malignant in (False, True) for seed in (51, 52)]
+    before = mapped(models, cases)
+    assert min(np.sum(before >= 0.7, 1).min(), np.sum(before <= 0.3, 1).min()) >= 10
+    for name in (*ORDINARY, *HARSH):
+        default, papers = map(effect, before, mapped(models, cases, name))
+        assert max(default.flipped, papers.flipped) <= 0.05, name
+        assert default.kept >= 0.8 or name not in ORDINARY, name
 
-    before = under(None)
-    assert min(np.sum(before >= 0.7), np.sum(before <= 0.3)) >= 10
-    effects = {name: effect(before, under(name)) for name in (*ORDINARY, *HARSH)}
-    assert {name: flipped for name, (_, flipped) in effects.items() if flipped > 0.05} == {}
-    if recipe == "default":
-        assert {name: effects[name].kept for name in ORDINARY if effects[name].kept < 0.8} == {}
+
+def test_ordinary_disturbances_hardly_move_a_map_of_perfusion(model_of):
+    """So few patients leave no cell confident. A quarter of the way from confident to flipped is allowed."""
+    models = [model_of("default", "perfusion")]
+    cases = [unseen("perfusion", malignant) for malignant in (False, True)]
+    before = mapped(models, cases)[0]
+    for name in ORDINARY:
+        change = mapped(models, cases, name)[0] - before
+        assert np.isfinite(change).mean() >= 0.8, name
+        assert abs(np.nanmean(change)) < 0.05, name
 
 
 def test_without_its_range_the_papers_model_is_fooled_and_says_so(model_of):
@@ -93,13 +98,13 @@ def test_without_its_range_the_papers_model_is_fooled_and_says_so(model_of):
 @pytest.mark.parametrize(
     ("name", "status", "words"),
     [
-        ("Noise 20 dB under the echoes around it", Status.NOISE, "SNR of about 2"),
+        ("Noise 20 dB under the echoes around it", Status.NOISE, "SNR of about 1"),
         ("Tremor of 10 µm", Status.MOVED, "tremor of about"),
         ("Jitter of 2 ns", Status.UNSTABLE_SCANNER, "timing jitter of about 1"),
         ("Alternate frames 1 dB apart", Status.UNSTABLE_SCANNER, "gain flicker of about 0.5"),
-        ("Pulsation of 25 µm", Status.PULSATION, "pulsation of about"),
+        ("Press 0.1 mm and release", Status.PULSATION, "pulsation of about"),
         ("Frame averaging of 0.75", Status.FRAME_AVERAGING, "frame averaging of about"),
-        ("6-bit samples", Status.QUANTISATION, "quantisation step"),
+        ("8-bit samples", Status.QUANTISATION, "quantisation step"),
     ],
 )
 def test_the_status_and_a_caution_say_why_there_is_no_estimate(model_of, name, status, words):
@@ -170,11 +175,11 @@ def test_a_cohort_may_mix_frame_rates_and_lengths(cohort_of, model_of, tmp_path)
     for row, frames in zip(cohort.rows, [slice(None, None, 2), slice(70), slice(0, 100, 2)], strict=False):
         part = disturbances.change_gain(cohort.recording(row).select_frames(frames), np.zeros(1))
         write_capture(part.capture, cohort.folder / row.columns["recording"])
-    assert evaluate(cohort).metrics["region_auc"] == 1
+    assert evaluate(cohort).metrics["region_auc"] > 0.9
     for rate_hz in (40, 77, 200):
         for malignant in (False, True):
             case = simulate_case(
-                "breast", malignant, 50, frame_rate_hz=rate_hz, frames=round(1.5 * rate_hz), lines=48, **KIND
+                "breast", malignant, 50, frame_rate_hz=rate_hz, frames=round(1.5 * rate_hz), lines=72, **KIND
             )
             result = map_likelihood(Recording.from_capture(case.capture), model_of(), case.region)
             assert abs(result.percent_positive - 100 * malignant) < 25

@@ -64,14 +64,15 @@ def design(trial: Trial) -> str:
 
 def motion_sentences(recipe: Recipe) -> list[str]:
     """What the recipe's `[motion]` section chose."""
-    motion = recipe.motion
+    motion, follows = recipe.motion, recipe.takes_any_rate
     sentences = {
         "Displacement was measured by cross-correlation of the RF between frames.": True,
         "The stillest run of each recording's frames was used.": motion.stillest,
+        "Tissue was followed along the beam, and decorrelation from noise and steady drift was subtracted.": follows,
         "The drift that the whole image shared was undone by band-limited shifts, before features were computed.": (
-            motion.compensate
+            motion.compensate and not follows
         ),
-        "Motion was not compensated.": not motion.compensate,
+        "Motion was not compensated.": not (motion.compensate or follows),
         f"Cells whose tissue {'still ' * motion.compensate}drifted away, axially or sideways, got no estimate.": (
             motion.exclude
         ),
@@ -120,6 +121,8 @@ def _data(trial: Trial, record: dict[str, Any]) -> list[str]:
     has_reference = any(region.row.columns.get("reference") for region in trial.features.regions)
     is_calibrated = has_reference and takes_reference(features.sets)
     source = f"From {counted(record['frames'], 'frame')} of each recording{taken}"
+    if duration_s := trial.features.duration_s:
+        source = f"From a median of {duration_s:.2g} s of each recording{taken}"
     if features.reads_mri:
         source = "From T2, ADC and DWI, each divided by its median in the gland and read on the T2's grid"
     return [
@@ -199,6 +202,10 @@ def _validation(trial: Trial, record: dict[str, Any]) -> list[str]:
         f"A {unit} was called {positive} from a likelihood of {rule.threshold:g}.": True,
         f"A region was scored by the mean of its {unit}s, and called {positive} when at least "
         f"{100 * rule.region_share:g}% of them were.": trial.by_patient and unit != "region",
+        f"A region got no call unless half of its {unit}s had an estimate, and at most a third were out of range.": (
+            trial.by_patient and unit != "region"
+        ),
+        "Cells outside the model's operating range got no estimate.": bool(trial.model and trial.model.operating_range),
         f"A patient was {positive} if any region was, and was scored by the most suspicious one.": trial.by_patient,
         f"{unit.capitalize()}s without valid features, or far outside the range of the training data, got no estimate; "
         f"{listed(kept)} {unit}s had one.": True,
