@@ -55,11 +55,11 @@ class Examination:
     _sentinels: Sentinels
 
     def motion(self, cells: Cells) -> CellMotion:
-        """For features that follow the tissue along the beam: a cell has moved only when its tissue has left it."""
+        """For features that follow the tissue along the beam: a cell has moved once half of its tissue has left it."""
         motion, sentinels, speckle = self._motion, self._sentinels, self.speckle
         strip = motion.sites_of(cells.centres)[0]
         sideways_mm = np.median(motion.sideways_mm, 2)
-        slid = np.abs(sideways_mm - sideways_mm.mean(0)).max(0) >= min(cells.grid.step_mm) / 2
+        slid = np.ptp(sideways_mm, axis=0) >= cells.grid.step_mm[0] / 2
         lost = sentinels.by_line(sentinels.speckle.decorrelation[-2]) > _LOST_DECORRELATION
         axial, pulsation = _drift_and_pulsation_mm(speckle, sentinels.baseband)
         return replace(

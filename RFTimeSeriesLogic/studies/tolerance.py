@@ -53,8 +53,8 @@ LADDERS = {
     "pulsation_mm": Ladder(disturbances.add_pulsation, (0.008, 0.02, 0.06, 0.2)),
     "tremor_mm": Ladder(disturbances.add_tremor, (0.0015, 0.004, 0.012, 0.035)),
     "jitter_mm": Ladder(disturbances.add_jitter, (0.7, 2, 5)),
-    "slide_per_s": Ladder(_slide, (0.25, 0.5, 0.9)),
-    "clutter": Ladder(disturbances.add_reverberation, (-22, -16, -10)),
+    "slide_per_s": Ladder(_slide, (0.2, 0.35, 0.6)),
+    "clutter": Ladder(disturbances.add_reverberation, (-24, -19, -14)),
 }
 # Of likelihoods of 0.7 and 0.3. A cell beyond them is confident.
 _CONFIDENT_LOG_ODDS = 0.85

@@ -21,7 +21,7 @@ KINDS = list(product(("vibration", "perfusion"), (True, False)))
 
 
 def mapped(folder, recipes, mechanism, clean):
-    """By disturbance, `(recipe, cell)` likelihoods over all the unseen cases. None is the undisturbed one's name."""
+    """By disturbance, each recipe's likelihoods over all the unseen cases. None is the undisturbed one's name."""
     kind = {"organ": "breast", "mechanism": mechanism, "clean": clean}
     cohort = cohort_in(folder / f"{mechanism}-{'clean' if clean else 'ordinary'}", patients=TRAINING_PATIENTS, **kind)
     models = [train_model(cohort, recipe) for recipe in recipes]
@@ -36,7 +36,7 @@ def mapped(folder, recipes, mechanism, clean):
             recording = disturb(case[0])
             return [likelihoods(recording, model, case[1]) for model in models]
 
-        return np.hstack(map_in_threads(of_case, cases))
+        return [np.hstack(of_model) for of_model in zip(*map_in_threads(of_case, cases), strict=True)]
 
     return {name: under(disturb) for name, disturb in {None: lambda recording: recording, **DISTURBANCES}.items()}
 
