@@ -17,6 +17,7 @@ from RFTimeSeriesLogic.features.feature_set import Options
 from RFTimeSeriesLogic.pipeline.extraction import extract, resolve_region
 from RFTimeSeriesLogic.pipeline.model import Model
 from RFTimeSeriesLogic.pipeline.set_rules import describes_regions
+from RFTimeSeriesLogic.quality.conditions import lacks_pulse
 from RFTimeSeriesLogic.quality.drift import CellMotion
 
 SIMULATED_MAP = "Simulated: this map says nothing about real tissue."
@@ -116,8 +117,9 @@ class LikelihoodMap:
             for why in (Status.MOVED, Status.NO_TISSUE)
         )
         estimated, limits = np.count_nonzero(self.status == Status.OK), self.model.operating_range
+        reasons = ", ".join(f"{why.replace('_', ' ')}: {count}" for why, count in reasons_of(self.status).items())
         sizes = self.features.conditions
-        is_unmeasured = bool(limits and limits.limits and np.isnan(sizes["noise"]).all())
+        is_pulseless = bool(sizes) and bool(lacks_pulse(sizes).all())
         unseen = np.count_nonzero(self.motion.unchecked & (self.status == Status.OK)) if self.motion else 0
         cautions = {
             SIMULATED_MAP: self.simulated,
@@ -128,12 +130,12 @@ class LikelihoodMap:
             f"The tissue of {moved} of {len(self.cells)} cells drifted away, so they have no estimate.": moved > 0,
             f"{no_tissue} of {len(self.cells)} cells hold no living tissue's echo, as in air, a cyst, a shadow or the "
             "probe's ring-down, so they have no estimate.": no_tissue > 0,
-            f"No call for the region: only {estimated} of its {len(self.cells)} cells have an estimate.": (
+            f"No call for the region: only {estimated} of its {len(self.cells)} cells have an estimate ({reasons}).": (
                 not self.has_call
             ),
             "This model has no operating range, so noise, pulsation and frame averaging were not checked against what "
             "it tolerates. Retraining it adds that.": limits is None and self.model.recipe.is_time_series,
-            "The scanning conditions were not checked, since the samples show no pulse.": is_unmeasured,
+            "The samples show no ultrasound pulse, so they are noise or a test pattern.": is_pulseless,
             f"Motion was not checked in {unseen} cells, where no speckle could be followed.": unseen > 0,
             "This model keeps cells that moved, so estimates may be false.": not self.model.recipe.motion.exclude,
             "This model scores a region as a whole, so there is no map.": self.is_one_score,

@@ -10,7 +10,7 @@ from RFTimeSeriesLogic.core.errors import InputError, MissingAcquisitionError
 from RFTimeSeriesLogic.core.geometry import ConvexGeometry, Geometry
 from RFTimeSeriesLogic.core.recording import Recording
 from RFTimeSeriesLogic.features.feature_set import feature_set
-from RFTimeSeriesLogic.quality.windows import lines_used_per_mm
+from RFTimeSeriesLogic.quality.windows import MAX_SPACING_MM, lines_used_per_mm
 
 # Scanners state frame rates in whole hertz. Halving the rate moves `higuchi_fd` by 0.2, so this much moves it by 0.01.
 TOLERANCE = 0.03
@@ -22,6 +22,7 @@ OF_LINES: dict[str, Callable[[Geometry], float]] = {
     "line_spacing_mm": lambda geometry: float(geometry.line_spacing_mm(np.array(_LINE_SPACING_AT_MM))),
     "lines_used_per_mm": lambda geometry: float(lines_used_per_mm(geometry)),
 }
+_EXPLAINED = {"lines_used_per_mm": f"lines_used_per_mm (3 where lines are at most {MAX_SPACING_MM} mm apart, else 1)"}
 _MOST_STEPS_ADVISED = 8
 
 Conditions = Mapping[str, float | None]
@@ -50,7 +51,8 @@ def common_conditions(by_source: Mapping[str, Conditions]) -> dict[str, float | 
         if any(_differs(value, middle) for value in stated.values()):
             low, high = min(stated, key=stated.__getitem__), max(stated, key=stated.__getitem__)
             raise InputError(
-                f"The cohort mixes values of {key}, from {stated[low]:g} ({low}) to {stated[high]:g} ({high}). "
+                f"The cohort mixes values of {_EXPLAINED.get(key, key)}, from {stated[low]:g} ({low}) "
+                f"to {stated[high]:g} ({high}). "
                 f"A model would learn that difference and not the tissue. Use recordings within {TOLERANCE:.0%} "
                 f"of one value.{f' {rate_advice(list(stated.values()))}' if key == 'frame_rate_hz' else ''}"
             )
@@ -64,7 +66,7 @@ def require_conditions(recording: Recording, trained_on: Conditions) -> None:
     if missing := [key for key, value in held.items() if value is None]:
         raise MissingAcquisitionError(recording.source, missing, "to check it against the model's training")
     differences = [
-        f"{key} is {held[key]:g} but the model was trained on {value:g}"
+        f"{_EXPLAINED.get(key, key)} is {held[key]:g} but the model was trained on {value:g}"
         for key, value in wanted.items()
         if _differs(held[key], value)
     ]

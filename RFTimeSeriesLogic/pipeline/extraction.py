@@ -121,7 +121,7 @@ def extract_admitted(
     follows = follows_tissue(sets)
     prepared = cache(lambda: motion.prepared(recording))
     lags = [lag for name in sets if (wanted := feature_set(name).lags) for lag in wanted(recording, options)]
-    examined: Callable[[Recording], Examination] = cache(lambda source: examine(source, cells, lags))
+    examined: Callable[[Recording], Examination] = cache(lambda source: examine(source, cells, lags, follows))
 
     def table_of(name: str) -> FeatureTable:
         chosen = feature_set(name)
@@ -154,7 +154,7 @@ def extract_admitted(
     tables = [table_of(name) for name in dict.fromkeys(sets)]
     if not is_time_series(sets):
         return Extraction(joined(tables, cells), None)
-    checks = remember(f"checks {follows or motion.compensate} {follows}", checked)
+    checks = remember(f"checks {follows or motion.compensate} {follows} {lags}", checked)
     cell_motion = CellMotion(**{name: checks[f"motion {name}"] for name in CellMotion.__dataclass_fields__})
     cell_motion = replace(cell_motion, moved=cell_motion.moved & motion.exclude)
     flags = flagged(np.zeros(len(cells), np.uint8), checks["no_tissue"] & needs_tissue, Status.NO_TISSUE)

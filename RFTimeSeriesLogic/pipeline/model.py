@@ -20,6 +20,7 @@ from RFTimeSeriesLogic.pipeline.conditions import frame_step, probe_kind, requir
 from RFTimeSeriesLogic.pipeline.operating_range import OperatingRange
 from RFTimeSeriesLogic.pipeline.recipe import Recipe
 from RFTimeSeriesLogic.pipeline.set_rules import describes_regions
+from RFTimeSeriesLogic.quality.conditions import lacks_pulse
 from RFTimeSeriesLogic.quality.stillest import stillest_start
 
 # Keeps the in-sample check of a long recording quick.
@@ -204,9 +205,12 @@ class Model:
         return KnownRecordings(self.training.fingerprints)
 
     def judged(self, table: FeatureTable) -> FeatureTable:
-        """With the reason in the status of each cell that lies outside the operating range."""
-        limits = self.operating_range
-        return table if limits is None else replace(table, status=limits.judged(table.status, table.conditions))
+        """With the reason in the status of each cell that lies outside the operating range, or shows no pulse."""
+        limits, status = self.operating_range, table.status
+        # Without a range, only a model of real scans is known to have learned from echoes.
+        if table.conditions and (limits.limits if limits else not self.training.simulated):
+            status = flagged(status, lacks_pulse(table.conditions), Status.NO_TISSUE)
+        return replace(table, status=limits.judged(status, table.conditions) if limits else status)
 
     def predict(self, table: FeatureTable) -> Prediction:
         score, likelihood, familiar = self.predictor.predict(

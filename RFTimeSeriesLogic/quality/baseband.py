@@ -126,17 +126,17 @@ class Baseband:
         # Indexing copies a window much faster as one opaque item than as a row of numbers.
         items = sliding_window_view(block, self.length, 2).view(f"V{self.length * block.itemsize}")[..., 0]
         frame, start = frames[:, None, None], start - first
-        (low, high), clipped, broken = self.recording.converter_limits, np.zeros(len(line)), np.zeros(line.shape, bool)
+        (low, high), clipped, broken = self.recording.converter_limits, np.zeros(len(line)), np.zeros(len(line), bool)
         spectra = np.empty((len(frames), *line.shape, len(self.bins)), np.complex64)
         for some in _blocks(len(frames), 4 * line.size * self.length):
             stored = np.ascontiguousarray(items[frame[some], line, start[some]])[..., None].view(block.dtype)
             if not low < stored.min() <= stored.max() < high:
                 stored[missing := ~np.isfinite(stored)] = 0
-                broken |= missing.any((0, 3))
+                broken |= missing.any((0, 2, 3))
                 clipped += (np.mean((stored <= low) | (stored >= high), (2, 3)) ** 2).sum(0)
             rf = (stored * self.scale if stored.dtype.kind == "f" else stored).astype(np.float32, copy=False)
             np.matmul(_rows(rf, self.length), self._dft, out=_rows(spectra[some], self._dft.shape[1]))
-        # A window with a gap has no spectrum, so it is left out of every frame.
+        # A window with a gap has no spectrum, and the rest of its cell would decorrelate less than other cells do.
         spectra[:, broken] = 0
         return spectra.reshape(*start.shape[:2], -1), np.sqrt(clipped / len(frames))
 

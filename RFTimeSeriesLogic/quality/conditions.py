@@ -1,6 +1,6 @@
 """The scanning conditions that can mislead a time-series model. docs/reference/operating-range.md defines them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,11 @@ def snr_db_of(noise: ArrayLike) -> np.ndarray:
     return np.asarray(-20 * np.log10(np.clip(noise, 1e-5, 10**0.5)))
 
 
+def lacks_pulse(sizes: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Which cells in the image come from samples that are no echoes. Any others have a size of flicker."""
+    return np.asarray(np.isnan(sizes["flicker_db"]))
+
+
 def _micrometres(mm: float) -> str:
     return f"{1000 * mm:.{int(mm < 0.01)}f} µm"
 
@@ -46,6 +51,9 @@ CONDITIONS = {
     "pulsation_mm": Condition("pulsation", Status.PULSATION, 0.005, _micrometres),
     "jitter_mm": Condition("timing jitter", Status.UNSTABLE_SCANNER, 0.0004, _micrometres),
     "frame_averaging": Condition("frame averaging", Status.FRAME_AVERAGING, 0.2, "{:.2f}".format),
+    "smoothness": Condition("smoothness over time", Status.FRAME_AVERAGING, 0.3, "{:.1f}".format, scatter=0.7),
+    "sway_mm": Condition("lateral sway", Status.MOVED, 0.02, _micrometres),
     "slide_per_s": Condition("residual motion", Status.MOVED, 0.3, "{:.1f} /s".format, scatter=1),
+    "background": Condition("change of the whole image", Status.MOVED, 0.05, "{:.2f}".format, scatter=2.5),
     "clutter": Condition("still clutter", Status.CLUTTER, 0.3, lambda size: f"{size**2:.2f}"),
 }

@@ -31,8 +31,13 @@ class QualityDigest:
         cls, motion: CellMotion, cells: Cells, noise: np.ndarray, clipped: float, lost: int, has_timestamps: bool
     ) -> "QualityDigest":
         """`noise` holds the sizes of that condition."""
-        imaged, known = cells.sample_counts > 0, noise[~np.isnan(noise)]
-        drift, pulsation = (float(np.median(values[imaged])) for values in (motion.drift_mm, motion.pulsation_mm))
-        snr = float(np.median(snr_db_of(known))) if len(known) else np.nan
+        imaged = cells.sample_counts > 0
+        drift, pulsation = (_median(values[imaged]) for values in (motion.drift_mm, motion.pulsation_mm))
+        snr = _median(snr_db_of(noise))
         step, moved = float(motion.step_samples[imaged].mean()), int(motion.moved[imaged].sum())
         return cls(drift, pulsation, step, moved, snr, clipped, lost, has_timestamps)
+
+
+def _median(values: np.ndarray) -> float:
+    known = values[~np.isnan(values)]
+    return float(np.median(known)) if len(known) else np.nan

@@ -21,7 +21,10 @@ _MAX_DEPTHS = 16
 _TREMOR_FROM_HZ, _JITTER_FROM_HZ = 5.0, 20.0
 _FRAMES_FOR_NOISE = 128
 _PLAINEST_FRACTION, _MIN_PLAINEST = 0.012, 6
+_MIN_CHANGE = 1e-4
 _MIN_RECORDED = 1e-6
+# In the power of the envelope's changes, from half the Nyquist frequency to the whole. Without averaging it is 2 to 5.
+_STEEPEST_NATURAL_FALL, _MIN_WAVES = 5.0, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,7 @@ class Sentinels:
     speckle: Speckle
 
     @classmethod
-    def of(cls, baseband: Baseband, lines: np.ndarray, lags: list[int]) -> "Sentinels":
+    def of(cls, baseband: Baseband, lines: np.ndarray, lags: list[float]) -> "Sentinels":
         """On the living line nearest each of these fractional ones."""
         chosen = [_living_line(baseband, round(line)) for line in lines.tolist()]
         own = np.concatenate([baseband.samples[ALL, line : line + 1, ALL] for line in chosen], 1)
@@ -78,6 +81,17 @@ class Sentinels:
         (near, far), (early, late) = self.speckle.lags[-2:] / rate_hz, self.speckle.decorrelation[-2:]
         return np.asarray(np.sqrt(np.maximum(self.by_line(late - early), 0) / (far**2 - near**2)))
 
+    def background_and_smoothness(self, short_lag: float, long_lag: float) -> tuple[float, float]:
+        """The root of how much the whole image decorrelates between these lags, and of the ratio of the two.
+
+        Movement to and fro through the plane shows only in the first, which leaves out what a steady slide explains.
+        Frame averaging raises the second.
+        """
+        short, long = (self.speckle.at_lag(lag) for lag in (short_lag, long_lag))
+        growth = self.by_line(long - short) - self.slide_per_s(1) ** 2 * (long_lag**2 - short_lag**2)
+        ratio = self.by_line(long / np.maximum(short, _MIN_CHANGE))
+        return float(np.sqrt(max(np.median(growth), 0))), float(np.sqrt(max(np.median(ratio), 0)))
+
     def clutter_at(self, sample: np.ndarray) -> np.ndarray:
         """The median clutter of the sentinels around each depth. Reverberation lies in layers across the image."""
         clutter = np.pad(self.speckle.clutter.reshape(-1, len(self.starts)), ((0, 0), (1, 1)), "edge")
@@ -88,16 +102,31 @@ class Sentinels:
         """The fraction that each frame keeps of the one before, from 0 to 1.
 
         Successive differences of fresh noise correlate at -0.5, and persistence raises that by half of itself. Echoes
-        hide the noise at most depths and frequencies, so it is read only where slow change is weakest.
+        hide the noise at most depths and frequencies, so it is read only where slow change is weakest. IQ is cut
+        to the echoes' band and has no such place.
         """
+        if self.baseband.recording.capture.is_iq:
+            return self._averaging_from_envelope()
         variance, power, lagged = self._noise_moments
-        # Remodulated IQ holds only rounding outside its band.
         recorded = power > _MIN_RECORDED * power.max(2, keepdims=True)
         if not recorded.any():
             return 0.0
         slowness, correlation = (each[recorded] / power[recorded] for each in (variance, lagged))
         plainest = np.argsort(slowness)[: max(round(_PLAINEST_FRACTION * len(slowness)), _MIN_PLAINEST)]
         return float(np.clip(1 + 2 * correlation[plainest].mean(), 0, 1))
+
+    def _averaging_from_envelope(self) -> float:
+        """A rough lower bound. Averaging dims echoes while they move, and damps the envelope's fastest changes."""
+        from scipy.fft import dct
+
+        waves = dct(np.diff(np.sqrt(self.speckle.power), 2, axis=0), axis=0)
+        of_nyquist = (np.arange(len(waves)) + 0.5) / len(waves)
+        power = waves**2 / np.sin(np.pi / 2 * of_nyquist)[:, None] ** 4
+        middle, top = power[abs(of_nyquist - 0.525) <= 0.125], power[of_nyquist >= 0.75]
+        if len(middle) < _MIN_WAVES:
+            return np.nan
+        fall = np.median(middle.mean(0) / (top.mean(0) + TINY))
+        return float(1 - np.sqrt(_STEEPEST_NATURAL_FALL / max(fall, _STEEPEST_NATURAL_FALL)))
 
     def noise_spread(self) -> float:
         """All the noise's power over that within the echoes' band: 1 if filtered, and the most if white."""

@@ -26,7 +26,7 @@ _MAX_NOISE = 1 / (1 + 10**0.5)
 
 @dataclass(frozen=True, eq=False)
 class Speckle:
-    """Figures for each cell; NaN for one that has no samples.
+    """Figures for each cell; NaN for one that has no windows.
 
     Attributes:
         lags: `(lag,)` in frames, rising from the step between those that were read.
@@ -167,4 +167,4 @@ def _tiles(windows: Windows, samples_in_a_window: int) -> list[Windows]:
     """Cells on neighbouring lines."""
     count = -(-windows.line.size * samples_in_a_window // _TILE_SAMPLES)
     order = np.argsort(windows.line[:, 0], kind="stable")
-    return [windows.only(part) for part in np.array_split(order, min(count, len(order)))]
+    return [windows.only(part) for part in np.array_split(order, max(min(count, len(order)), 1)) if len(part)]

@@ -61,18 +61,23 @@ def add_drift(recording: Recording, axial_mm: float = 0.0, lateral_mm: float = 0
 
     It moves away from the probe and towards later lines. The lateral distance is that at half the image's depth.
     """
-    course, geometry = np.linspace(0, 1, len(recording.frames)), recording.geometry
-    if lateral_mm:
-        spacing_mm = float(geometry.line_spacing_mm(np.median(_depths_mm(recording))))
-        recording = _holding(recording, shifted_across_lines(_rf(recording), course * lateral_mm / spacing_mm))
+    course = np.linspace(0, 1, len(recording.frames))
+    recording = _slid(recording, lateral_mm * course) if lateral_mm else recording
     return _displaced(recording, axial_mm * course[:, None, None]) if axial_mm else recording
 
 
 def drift_out_of_plane(recording: Recording, distance_mm: float) -> Recording:
     """Speckle gives way to other speckle of the same level, as steady movement across the plane makes it."""
-    travel = np.linspace(0, distance_mm, len(recording.frames), dtype=np.float32)[:, None, None]
-    angle = travel / np.float32(_ELEVATION_SIGMA_MM * 2**0.5)
-    return _holding(recording, np.cos(angle) * _rf(recording) + np.sin(angle) * _other_speckle(recording))
+    return _lifted(recording, np.linspace(0, distance_mm, len(recording.frames)))
+
+
+def add_sway(
+    recording: Recording, lateral_mm: float = 0.0, out_of_plane_mm: float = 0.0, frequency_hz: float = 2.5
+) -> Recording:
+    """The tissue swings to and fro across the beam, or through the plane, by these root mean squares."""
+    course = 2**0.5 * np.sin(2 * np.pi * frequency_hz * _times_s(recording))
+    recording = _slid(recording, lateral_mm * course) if lateral_mm else recording
+    return _lifted(recording, out_of_plane_mm * course) if out_of_plane_mm else recording
 
 
 def press_and_release(recording: Recording, distance_mm: float) -> Recording:
@@ -159,6 +164,16 @@ def _other_speckle(recording: Recording) -> np.ndarray:
     level = np.maximum(echo_level(recording), np.finfo(np.float32).tiny)
     apart = round(0.6 / recording.geometry.sample_spacing_mm)
     return np.roll(_rf(recording) / level, apart, 2) * level
+
+
+def _slid(recording: Recording, course_mm: np.ndarray) -> Recording:
+    spacing_mm = float(recording.geometry.line_spacing_mm(np.median(_depths_mm(recording))))
+    return _holding(recording, shifted_across_lines(_rf(recording), course_mm / spacing_mm))
+
+
+def _lifted(recording: Recording, course_mm: np.ndarray) -> Recording:
+    angle = (course_mm / (_ELEVATION_SIGMA_MM * 2**0.5)).astype(np.float32)[:, None, None]
+    return _holding(recording, np.cos(angle) * _rf(recording) + np.sin(angle) * _other_speckle(recording))
 
 
 def _strained(recording: Recording, course_mm: np.ndarray) -> Recording:

@@ -38,7 +38,7 @@ class Evaluation:
     rivals: Sequence[Trial] = ()
 
     def summary(self) -> str:
-        """The AUCs and the cautions, a line each."""
+        """The AUCs, the comparisons and the cautions, a line each."""
         aucs = [
             "{} AUC {:.2f} (95% interval {:.2f} to {:.2f})".format(
                 self.trial.word_for(name).capitalize(), auc, *self.metrics[f"{name}_auc_ci"]
@@ -47,7 +47,15 @@ class Evaluation:
             if (auc := self.metrics[f"{name}_auc"]) is not None
             and (name, self.trial.features.table.unit) != ("cell", "region")
         ]
-        return "\n".join([*aucs, *self.metrics["cautions"]])
+        differences = [
+            "{} AUC less that of {}: {:+.2f} (95% interval {:+.2f} to {:+.2f})".format(
+                self.trial.word_for(name).capitalize(), each["recipe"], found["difference"], *found["ci"]
+            )
+            for each in self.metrics["comparisons"]
+            for name in ("cell", "region")
+            if (found := each[name])
+        ]
+        return "\n".join([*aucs, *differences, *self.metrics["cautions"]])
 
 
 def evaluate(

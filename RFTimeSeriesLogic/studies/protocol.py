@@ -46,6 +46,9 @@ def require_trainable(examples: Examples, recipe: Recipe, classes: tuple[str, st
     for label, count in zip(classes, examples.finite().groups_in_each_class(), strict=True):
         if count < 2:
             mend = "Add patients, or use a tissue recipe for a single recording." if key == "patient" else "Mark more."
+            if len(examples.finite()) < len(examples) / 2:
+                mend = "Most cells are unusable, and `rfts features` says why. If they moved, "
+                mend += "use the recipe default, or set compensate = true under [motion]."
             raise InputError(
                 f"The recipe {recipe.name} needs at least two {key}s in each class, to calibrate on {key}s that it "
                 f"did not see, but {where}only {count} with usable features is labelled {label}. {mend}"

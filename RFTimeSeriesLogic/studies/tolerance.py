@@ -44,8 +44,9 @@ def _slide(part: Recording, lateral_mm: float) -> Recording:
     return disturbances.drift_out_of_plane(part, 2 * lateral_mm)
 
 
+_PERSISTENCES = (0.25, 0.45, 0.65)
 LADDERS = {
-    "frame_averaging": Ladder(disturbances.average_frames, (0.25, 0.45, 0.65)),
+    "frame_averaging": Ladder(disturbances.average_frames, _PERSISTENCES),
     "quantisation": Ladder(disturbances.quantise, (11, 10, 9, 8, 7, 6, 5)),
     "noise": Ladder(disturbances.add_noise, (38, 32, 26, 21, 17, 13, 9)),
     "flicker_db": Ladder(disturbances.add_flicker, (0.15, 0.4, 1.2, 4)),
@@ -53,6 +54,9 @@ LADDERS = {
     "pulsation_mm": Ladder(disturbances.add_pulsation, (0.008, 0.02, 0.06, 0.2)),
     "tremor_mm": Ladder(disturbances.add_tremor, (0.0015, 0.004, 0.012, 0.035)),
     "jitter_mm": Ladder(disturbances.add_jitter, (0.7, 2, 5)),
+    "smoothness": Ladder(disturbances.average_frames, _PERSISTENCES),
+    "sway_mm": Ladder(disturbances.add_sway, (0.015, 0.03, 0.06)),
+    "background": Ladder(lambda part, mm: disturbances.add_sway(part, out_of_plane_mm=mm), (0.04, 0.08, 0.16)),
     "slide_per_s": Ladder(_slide, (0.2, 0.35, 0.6)),
     "clutter": Ladder(disturbances.add_reverberation, (-24, -19, -14)),
 }

@@ -56,7 +56,7 @@ def against_plain_scipy(name, capture, region):
     recording = Recording.from_capture(capture)
     cells, stated = tile(region, recording.geometry), recording.acquisition
     baseband = Baseband.of(recording, Patches.of(recording), measure_motion(recording, most_strips=1), 1.0)
-    windows = cell_windows(cells, recording.geometry, baseband.length)
+    windows = cell_windows(cells, recording, baseband.length)
 
     def peer():
         settings = (stated.frame_rate_hz, stated.sampling_frequency_mhz, baseband.length, baseband.bins[1:-1])

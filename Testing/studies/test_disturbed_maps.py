@@ -36,6 +36,8 @@ HARSH = [
     "6-bit samples",
     "Half the frame rate",
     "Noise alone",
+    "Noise alone, with frame averaging",
+    "Lateral sway of 75 µm at 3 Hz",
     "Ring buffer not unwrapped",
     "A clip of 32 frames, looped",
 ]
