@@ -26,7 +26,8 @@ _LONG_LAG_S = 0.1
 # Without a frame rate, lags are counted as if it were this.
 _USUAL_RATE_HZ = 100.0
 # Living tissue changes by many times this within the long lag, beyond what noise adds.
-_MIN_CHANGE, _MIN_CHANGE_OF_NOISE, _MIN_MOVEMENT_MM = 3e-4, 0.03, 0.002
+_MIN_CHANGE, _MIN_CHANGE_OF_NOISE, _MIN_CHANGE_OF_JITTER = 3e-4, 0.03, 0.4
+_MIN_MOVEMENT_MM = 0.002
 # A layer's median strays less by chance than one cell does, so the same size of it means more.
 _LAYER_WEIGHT = 1.5
 _STRETCHES = 8
@@ -144,7 +145,9 @@ def _drift_and_pulsation_mm(speckle: Speckle, baseband: Baseband) -> tuple[np.nd
 
 def _is_unchanging(speckle: Speckle, long_lag: int, baseband: Baseband) -> np.ndarray:
     noise, change = speckle.decorrelation[0], speckle.at_lag(long_lag) - speckle.decorrelation[0]
-    unchanging = change < np.maximum(_MIN_CHANGE, _MIN_CHANGE_OF_NOISE * noise)
+    # Jitter adds one value to a line where noise adds many, so its part of the change is the less sure.
+    unsure = np.fmax(_MIN_CHANGE_OF_NOISE * noise, _MIN_CHANGE_OF_JITTER * (noise - speckle.noise))
+    unchanging = change < np.maximum(_MIN_CHANGE, unsure)
     # Over stretches of frames, so that the scanner's jitter does not pass for movement.
     stretches = np.array_split(speckle.displacement[:, unchanging], min(_STRETCHES, len(speckle.displacement)))
     movement_mm = np.std([each.mean(0) for each in stretches], 0) * baseband.recording.geometry.sample_spacing_mm

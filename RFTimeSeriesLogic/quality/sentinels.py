@@ -116,7 +116,7 @@ class Sentinels:
         return float(np.clip(1 + 2 * correlation[plainest].mean(), 0, 1))
 
     def _averaging_from_envelope(self) -> float:
-        """A rough lower bound. Averaging dims echoes while they move, and damps the envelope's fastest changes."""
+        """A rough figure. Averaging dims echoes while they move, and damps the envelope's fastest changes."""
         from scipy.fft import dct
 
         waves = dct(np.diff(np.sqrt(self.speckle.power), 2, axis=0), axis=0)
@@ -126,7 +126,7 @@ class Sentinels:
         if len(middle) < _MIN_WAVES:
             return np.nan
         fall = np.median(middle.mean(0) / (top.mean(0) + TINY))
-        return float(1 - np.sqrt(_STEEPEST_NATURAL_FALL / max(fall, _STEEPEST_NATURAL_FALL)))
+        return float(1 - _STEEPEST_NATURAL_FALL / max(fall, _STEEPEST_NATURAL_FALL))
 
     def noise_spread(self) -> float:
         """All the noise's power over that within the echoes' band: 1 if filtered, and the most if white."""

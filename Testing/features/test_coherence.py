@@ -108,6 +108,14 @@ def test_clipped_dead_and_missing_samples_give_no_value():
     assert (np.isnan(table.values).all(1) == ~table.usable).all()
 
 
+def test_a_dead_line_does_not_make_its_cells_look_stiller():
+    rf = perfused_speckle(0.05)
+    rf[:, 7::3] = 0
+    table = coherence(rf)
+    assert table.usable.all()
+    assert np.abs(np.median(table.values - undisturbed().values, 0)).max() < 0.1
+
+
 @pytest.mark.parametrize(
     ("frames", "changes", "cause"),
     [(64, {"frame_rate_hz": 29}, "Record at 40 Hz or more"), (20, {}, "at least 50 frames"), (1, {}, "only 1")],

@@ -25,6 +25,7 @@ from RFTimeSeriesLogic.formats.recordings import write_capture
 from RFTimeSeriesLogic.simulation import disturbances
 from RFTimeSeriesLogic.simulation.cases import simulate_case
 from RFTimeSeriesLogic.studies.simulated_files import write_cohort
+from Testing.Benchmarks.inputs import as_iq
 from Testing.disturbed import DISTURBANCES, ORDINARY, around_the_lesion, effect, likelihoods
 
 KIND = {"typical": True, "clean": True, "samples": 700}
@@ -88,6 +89,17 @@ def test_ordinary_disturbances_hardly_move_a_map_of_perfusion(model_of):
         assert abs(np.nanmean(change)) < 0.05, name
 
 
+def test_averaged_iq_is_withheld_and_plain_iq_is_not(model_of):
+    for seed in (20, 21, 22):
+        recording, region = around_the_lesion(simulate_case("breast", seed % 2 == 0, seed, samples=900))
+        plain, averaged = (
+            map_likelihood(Recording.from_capture(as_iq(each.capture)), model_of(), region).status
+            for each in (recording, disturbances.average_frames(recording, 0.8))
+        )
+        assert not np.any(plain == Status.FRAME_AVERAGING)
+        assert np.mean(averaged == Status.OK) < 0.1
+
+
 def test_without_its_range_the_papers_model_is_fooled_and_says_so(model_of):
     recording, region = unseen()
     noisy, bare = disturbances.add_noise(recording, 20), replace(model_of("temporal-svm"), operating_range=None)
@@ -119,7 +131,7 @@ def test_the_status_and_a_caution_say_why_there_is_no_estimate(model_of, name, s
     assert (result.percent_positive, result.summary()["mean_likelihood"]) == (None, None)
 
 
-@pytest.mark.parametrize("filling", ["noise", "ring-down"])
+@pytest.mark.parametrize("filling", ["noise", "ring-down", "ring-down under jitter"])
 @pytest.mark.parametrize("recipe", ["default", "temporal-svm"])
 def test_cells_without_tissue_get_no_likelihood_even_from_a_model_without_a_range(model_of, recipe, filling):
     recording, region = unseen(malignant=True)
@@ -128,9 +140,10 @@ def test_cells_without_tissue_get_no_likelihood_even_from_a_model_without_a_rang
         recording.geometry.plane_from_indices(0, np.arange(recording.shape[2]))[:, 1],
     )
     emptied = depths < region.corner[1] + 2
-    rf[..., emptied] = rf[0][..., emptied] * (filling == "ring-down")
+    rf[..., emptied] = rf[0][..., emptied] * (filling != "noise")
     rf += np.random.default_rng(0).normal(0, 2, rf.shape)
     emptied = Recording.from_capture(replace(recording.capture, samples=rf))
+    emptied = disturbances.add_jitter(emptied, 2) if "jitter" in filling else emptied
     result = map_likelihood(emptied, replace(model_of(recipe), operating_range=None), region)
     assert np.array_equal(result.status == Status.NO_TISSUE, result.cells.row < 2)
     assert np.array_equal(
