@@ -51,9 +51,9 @@ CONDITIONS = {
     "pulsation_mm": Condition("pulsation", Status.PULSATION, 0.005, _micrometres),
     "jitter_mm": Condition("timing jitter", Status.UNSTABLE_SCANNER, 0.0004, _micrometres),
     "frame_averaging": Condition("frame averaging", Status.FRAME_AVERAGING, 0.2, "{:.2f}".format),
-    "smoothness": Condition("smoothness over time", Status.FRAME_AVERAGING, 0.3, "{:.1f}".format, scatter=0.7),
+    "smoothness": Condition("smoothness over time", Status.FRAME_AVERAGING, 0.3, "{:.1f}".format, scatter=1),
     "sway_mm": Condition("lateral sway", Status.MOVED, 0.02, _micrometres),
     "slide_per_s": Condition("residual motion", Status.MOVED, 0.3, "{:.1f} /s".format, scatter=1),
-    "background": Condition("change of the whole image", Status.MOVED, 0.05, "{:.2f}".format, scatter=2.5),
+    "background": Condition("change of the whole image", Status.MOVED, 0.05, "{:.2f}".format, scatter=4.5),
     "clutter": Condition("still clutter", Status.CLUTTER, 0.3, lambda size: f"{size**2:.2f}"),
 }

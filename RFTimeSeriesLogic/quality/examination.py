@@ -26,7 +26,7 @@ _LONG_LAG_S = 0.1
 # Without a frame rate, lags are counted as if it were this.
 _USUAL_RATE_HZ = 100.0
 # Living tissue changes by many times this within the long lag, beyond what noise adds.
-_MIN_CHANGE, _MIN_CHANGE_OF_NOISE, _MIN_CHANGE_OF_JITTER = 3e-4, 0.03, 0.4
+_MIN_CHANGE, _MIN_CHANGE_OF_NOISE, _MIN_CHANGE_OF_JITTER = 3e-4, 0.03, 1.0
 _MIN_MOVEMENT_MM = 0.002
 # A layer's median strays less by chance than one cell does, so the same size of it means more.
 _LAYER_WEIGHT = 1.5
