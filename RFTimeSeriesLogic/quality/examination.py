@@ -13,7 +13,7 @@ from RFTimeSeriesLogic.quality.conditions import CONDITIONS
 from RFTimeSeriesLogic.quality.drift import CellMotion, at_cells, drift_and_pulsation
 from RFTimeSeriesLogic.quality.levels import quantisation_step
 from RFTimeSeriesLogic.quality.motion import Motion, measure_motion
-from RFTimeSeriesLogic.quality.patches import Patches
+from RFTimeSeriesLogic.quality.patches import POWER_IN_THE_BAND, Patches
 from RFTimeSeriesLogic.quality.sentinels import Sentinels
 from RFTimeSeriesLogic.quality.speckle import Speckle, follow_speckle
 from RFTimeSeriesLogic.quality.windows import cell_windows
@@ -108,7 +108,7 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[float] = (), foll
     layer = sentinels.clutter_at(recording.geometry.indices_from_plane(cells.centres)[1])
     found["drift_mm"], found["clutter"] = np.abs(drift), np.sqrt(np.maximum(speckle.clutter, _LAYER_WEIGHT * layer))
     with np.errstate(divide="ignore", invalid="ignore"):
-        found["noise"] = np.sqrt(sentinels.noise_spread() * speckle.noise / (1 - speckle.noise))
+        found["noise"] = np.sqrt(sentinels.noise_spread() * speckle.noise * POWER_IN_THE_BAND / (1 - speckle.noise))
         echo = np.sqrt(_RF_POWER * speckle.power.mean(0, dtype=float))
         found["quantisation"] = quantisation_step(recording) * baseband.scale / echo
 

@@ -25,7 +25,7 @@ _OVERLAP_AT_MM = 20.0
 _NARROWBAND_SIDE_LOBE = 0.8
 _PATCHES_FOR_THE_SIDE_LOBE = 4
 _LINES_FOR_THE_BAND = 8
-_POWER_IN_THE_BAND = 0.95
+POWER_IN_THE_BAND = 0.95
 _WIDEST_PULSE = 0.8
 # In standard errors of a spectrum's level. White noise never peaks so high by chance.
 _CLEAR_PEAK = 6
@@ -66,7 +66,7 @@ class Patches:
         every_rad = 2 * np.pi * np.arange(1, max(length // 2, 2)) / length
         echo, noise = _echo_and_noise(_power(glance, scale))
         share = np.cumsum(echo)
-        first, last = np.searchsorted(share, share[-1] * (1 + np.array([-1, 1]) * _POWER_IN_THE_BAND) / 2)
+        first, last = np.searchsorted(share, share[-1] * (1 + np.array([-1, 1]) * POWER_IN_THE_BAND) / 2)
         band = slice(max(first - 1, 0), last + 2)
         # The maximum-likelihood weights for a delay between two signals with the same noise.
         band_rad, weights = every_rad[band], np.sqrt(echo[band] / (2 * echo[band] + noise)) if noise else 1

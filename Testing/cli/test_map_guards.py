@@ -32,7 +32,8 @@ def test_a_longer_recording_is_cut_unless_more_frames_were_asked_for(rfts, plant
     message = rfts.refusal("map", recording, "--model", planted_model, "--out", "map", "--frames", "0:80")
     assert "80 frames long but the model was trained on 64" in message
     summary, _ = rfts.map(recording, planted_model, "--frames", "10:")
-    assert (summary["frames"], summary["in_sample"], summary["cautions"]) == ([10, 74], False, [])
+    pulseless = "The samples show no ultrasound pulse, so they are noise or a test pattern."
+    assert (summary["frames"], summary["in_sample"], summary["cautions"]) == ([10, 74], False, [pulseless])
 
 
 def test_a_model_of_simulation_refuses_real_data_and_marks_its_maps(rfts, unseen, tmp_path):
