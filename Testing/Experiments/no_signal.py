@@ -10,9 +10,8 @@ from RFTimeSeriesLogic.studies.trial import run_trial
 from Testing.tables import BREAST, CLASSES, PROSTATE, fingerprinted
 
 
-def default_with(**validation):
-    """The tables have the columns of the temporal features."""
-    recipe = replace(load_recipe("default"), features=load_recipe("temporal-svm").features)
+def recipe_with(**validation):
+    recipe = load_recipe("temporal-svm")
     return replace(recipe, validation=replace(recipe.validation, **validation))
 
 
@@ -29,6 +28,6 @@ if __name__ == "__main__":
     small = {"cells": (4, 16)}
     for cohort, patients, count in (("one lesion each", BREAST, tables), ("both classes", PROSTATE, tables // 2)):
         for scheme in ("stratified", "leave-one-out"):
-            report(f"{scheme}, {cohort}", default_with(scheme=scheme), count, patients=patients, **small)
-    report("folds that split patients", default_with(group="cell", repeats=1), 20, **small)
-    report("a planted signal", default_with(), 20, effect=5, **small)
+            report(f"{scheme}, {cohort}", recipe_with(scheme=scheme), count, patients=patients, **small)
+    report("folds that split patients", recipe_with(group="cell", repeats=1), 20, **small)
+    report("a planted signal", recipe_with(), 20, effect=5, **small)
