@@ -31,3 +31,5 @@ if __name__ == "__main__":
             report(f"{scheme}, {cohort}", recipe_with(scheme=scheme), count, patients=patients, **small)
     report("folds that split patients", recipe_with(group="cell", repeats=1), 20, **small)
     report("a planted signal", recipe_with(), 20, effect=5, **small)
+    logistic = replace(load_recipe("default"), features=recipe_with().features)
+    report("stratified, with the default's classifier", logistic, tables, patients=BREAST, **small)
