@@ -72,7 +72,7 @@ def draw_panel(
         thickness = np.clip(40 * min(backdrop.cells.grid.step_mm) / max(width, height), 0.6, 1.2)
         strokes = LineCollection(list(backdrop.cells.footprints[moved, ::2]), colors=_MARK, linewidths=thickness)
         axes.add_collection(strokes, autolim=False)
-        axes.set_xlabel("x (mm)\nStruck through: drifted away")
+        axes.set_xlabel("x (mm)\nStruck through: too far for the papers' features")
 
 
 def _draw_over_time(row: Any, quality: Quality) -> None:

@@ -29,7 +29,7 @@ class Quality:
     """Figures of cells are `(cells,)`, as in `CellMotion`, and NaN outside the image or where one frame cannot tell.
 
     Attributes:
-        moved: Booleans: the tissue drifted away, so a map gives no estimate.
+        moved: Booleans: the tissue drifted too far for the papers' features.
         followed: Booleans: False in blood and noise, whose motion is their neighbours', or 0 if none is followed.
         clipped_share: Of a cell's samples, those that reach the converter's limit in any frame.
         snr_db: The echo's power over the noise's.

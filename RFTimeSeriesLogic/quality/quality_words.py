@@ -23,7 +23,7 @@ def quality_in_words(summary: dict[str, Any]) -> Iterator[str]:
         if unfollowed := cells - summary["cells_followed"]:
             yield f"Not followed, as in blood or noise, so their motion is uncertain: {unfollowed} of {cells} cells."
     if (moved := summary["cells_moved"]) is not None:
-        yield f"Drifted away, so without an estimate: {moved} of {cells} cells ({moved / cells:.0%})."
+        yield f"Drifted too far for the papers' features: {moved} of {cells} cells ({moved / cells:.0%})."
     if snr:
         yield "Signal-to-noise ratio: median {median:z.0f} dB (from {least:z.0f} to {most:z.0f}).".format(**snr)
     else:
