@@ -12,7 +12,7 @@ from RFTimeSeriesLogic.quality.baseband import Baseband
 from RFTimeSeriesLogic.quality.conditions import CONDITIONS
 from RFTimeSeriesLogic.quality.drift import CellMotion, at_cells, drift_and_pulsation
 from RFTimeSeriesLogic.quality.levels import quantisation_step
-from RFTimeSeriesLogic.quality.motion import Motion, measure_motion
+from RFTimeSeriesLogic.quality.motion import Motion, track_patches
 from RFTimeSeriesLogic.quality.patches import POWER_IN_THE_BAND, Patches
 from RFTimeSeriesLogic.quality.sentinels import Sentinels
 from RFTimeSeriesLogic.quality.speckle import Speckle, follow_speckle
@@ -87,7 +87,8 @@ def examine(recording: Recording, cells: Cells, lags: Sequence[float] = (), foll
     frames, rate_hz = len(recording.frames), recording.acquisition.frame_rate_hz or _USUAL_RATE_HZ
     long_lag = int(np.clip(round(_LONG_LAG_S * rate_hz), 1, frames // 3))
     short_lag = max(long_lag / 4, 1)
-    patches, motion = Patches.of(recording), measure_motion(recording, most_strips=_STRIPS)
+    patches = Patches.of(recording)
+    motion = track_patches(patches, recording.geometry, most_strips=_STRIPS)
     baseband = Baseband.of(recording, patches, motion, cells.grid.step_mm[1])
 
     windows = cell_windows(cells, recording, baseband.length)

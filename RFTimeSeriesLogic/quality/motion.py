@@ -70,7 +70,13 @@ def measure_motion(recording: Recording, near_xz: np.ndarray | None = None, most
         near_xz: Measure only the lines of sites that are nearest to these points, (n, 2) plane mm.
         most_strips: Measure only so many lines of sites, spread across the image.
     """
-    patches, geometry = Patches.of(recording), recording.geometry
+    return track_patches(Patches.of(recording), recording.geometry, near_xz, most_strips)
+
+
+def track_patches(
+    patches: Patches, geometry: Geometry, near_xz: np.ndarray | None = None, most_strips: int | None = None
+) -> Motion:
+    """As `measure_motion`, for a caller that already has the recording's patches."""
     strips = patches.strips
     if near_xz is not None:
         chosen = np.unique(_nearest(_centres(strips), geometry.indices_from_plane(near_xz)[0]))
