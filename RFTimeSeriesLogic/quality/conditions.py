@@ -17,7 +17,7 @@ class Condition(NamedTuple):
         status: That of a cell in which it is out of range.
         resolution: The smallest size that can be told from none. No operating range is narrower.
         in_words: A size with its unit.
-        scatter: The fraction by which its square varies between windows of one scan. No range is narrower either.
+        scatter: The fraction by which its square varies between windows and patients. No range is narrower either.
     """
 
     noun: str

@@ -44,6 +44,10 @@ def _slide(part: Recording, lateral_mm: float) -> Recording:
     return disturbances.drift_out_of_plane(part, 2 * lateral_mm)
 
 
+def _sway_through_the_plane(part: Recording, rms_mm: float) -> Recording:
+    return disturbances.add_sway(part, out_of_plane_mm=rms_mm)
+
+
 _PERSISTENCES = (0.25, 0.45, 0.65)
 LADDERS = {
     "frame_averaging": Ladder(disturbances.average_frames, _PERSISTENCES),
@@ -56,7 +60,7 @@ LADDERS = {
     "jitter_mm": Ladder(disturbances.add_jitter, (0.7, 2, 5)),
     "smoothness": Ladder(disturbances.average_frames, _PERSISTENCES),
     "sway_mm": Ladder(disturbances.add_sway, (0.015, 0.03, 0.06)),
-    "background": Ladder(lambda part, mm: disturbances.add_sway(part, out_of_plane_mm=mm), (0.04, 0.08, 0.16)),
+    "background": Ladder(_sway_through_the_plane, (0.04, 0.08, 0.16)),
     "slide_per_s": Ladder(_slide, (0.2, 0.35, 0.6)),
     "clutter": Ladder(disturbances.add_reverberation, (-24, -19, -14)),
 }
@@ -187,7 +191,9 @@ class _Sample:
 
     def response(self, name: str, strength: float) -> np.ndarray:
         """`(3, cell)`: how much the condition's square grows, and the log-odds before and after; NaN if lost."""
-        before, after = self._undisturbed, self._extracted(f"{name} {strength}", LADDERS[name].disturb, strength)
+        disturb = LADDERS[name].disturb
+        # By the disturbance and not the condition, so that ladders with the same rungs share their extractions.
+        before, after = self._undisturbed, self._extracted(f"{disturb.__name__} {strength}", disturb, strength)
         kept = np.isfinite(before["values"]).all(1)
         values, columns = self._table.values.copy(), before["columns"].tolist()
         values[:, [self._table.columns.index(column) for column in columns]] += after["values"] - before["values"]
