@@ -98,3 +98,8 @@ class FrameWindow:
     def __getitem__(self, block: Block) -> np.ndarray:
         frames = self.frames[block[0]]
         return self.whole[slice(frames.start, frames.stop, frames.step), block[1], block[2]]
+
+
+def zero_filled(values: np.ndarray) -> np.ndarray:
+    """With 0 for what is not finite. It copies only if there is any."""
+    return values if np.isfinite(values.sum()) else np.nan_to_num(values, posinf=0, neginf=0)

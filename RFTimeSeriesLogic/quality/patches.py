@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from RFTimeSeriesLogic.core.geometry import Geometry
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.samples import ALL, Samples
+from RFTimeSeriesLogic.core.samples import ALL, Samples, zero_filled
 
 _PATCH_MM = 1.0
 _FEWEST_PATCH_SAMPLES = 16
@@ -61,7 +61,7 @@ class Patches:
         length = min(max(round(_PATCH_MM / geometry.sample_spacing_mm), _FEWEST_PATCH_SAMPLES), depth)
         count = depth // length
         spread = math.ceil(lines / _LINES_FOR_THE_BAND)
-        glance = _finite(samples[:1, spread // 2 :: spread, : count * length].astype(float)).reshape(-1, length)
+        glance = zero_filled(samples[:1, spread // 2 :: spread, : count * length].astype(float)).reshape(-1, length)
         scale = 1 / (np.abs(glance).max() or 1)
         every_rad = 2 * np.pi * np.arange(1, max(length // 2, 2)) / length
         echo, noise = _echo_and_noise(_power(glance, scale))
@@ -112,7 +112,7 @@ class Patches:
 
     def _spectra(self, values: np.ndarray) -> np.ndarray:
         if values.dtype.kind == "f":
-            spectra = _finite(
+            spectra = zero_filled(
                 (values * self.scale).astype(np.float32, copy=False).reshape(-1, self.length) @ self._basis
             )
         else:
@@ -122,7 +122,7 @@ class Patches:
 
 def living_lines(frame: np.ndarray, usual: Callable[[np.ndarray], float]) -> np.ndarray:
     """Of `(line, sample)` values. `usual` takes the lines' powers to that of a living one."""
-    power = _finite(frame.astype(float)).var(1)
+    power = zero_filled(frame.astype(float)).var(1)
     return np.asarray(power >= _DEAD_LINE_POWER * usual(power))
 
 
@@ -178,10 +178,6 @@ def _basis(length: int, frequencies_rad: np.ndarray) -> np.ndarray:
     taper = _taper(length)[:, None]
     waves = taper * np.exp(-1j * np.arange(length)[:, None] * frequencies_rad)
     return np.asarray(waves - taper * waves.sum(0) / taper.sum())
-
-
-def _finite(values: np.ndarray) -> np.ndarray:
-    return values if np.isfinite(values.sum()) else np.nan_to_num(values, posinf=0, neginf=0)
 
 
 def _as_slice(indices: range) -> slice:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from RFTimeSeriesLogic.core.samples import ALL
+from RFTimeSeriesLogic.core.samples import ALL, zero_filled
 from RFTimeSeriesLogic.quality.axial_tracking import TINY
 from RFTimeSeriesLogic.quality.baseband import Baseband
 from RFTimeSeriesLogic.quality.drift import drift_and_pulsation
@@ -147,8 +147,7 @@ class Sentinels:
         baseband, length = self.baseband, self.baseband.length
         rf = sliding_window_view(baseband.samples[:_FRAMES_FOR_NOISE, ALL, ALL], length, 2)[:, :, self.starts]
         rf = np.ascontiguousarray(rf * (baseband.scale if rf.dtype.kind == "f" else np.float32(baseband.scale)), "f4")
-        if not np.isfinite(rf.sum()):
-            rf[~np.isfinite(rf)] = 0
+        rf = zero_filled(rf)
         # Under the taper of the baseband, so that powers compare.
         angle = 2 * np.pi * (np.arange(length)[:, None] + 0.5) / length
         waves = (1 - np.cos(angle)) / length * np.exp(-1j * angle * np.arange(1, length // 2 + 1))

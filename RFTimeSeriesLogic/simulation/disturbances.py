@@ -10,7 +10,7 @@ import numpy as np
 
 from RFTimeSeriesLogic.core.bmode import envelope
 from RFTimeSeriesLogic.core.recording import Recording
-from RFTimeSeriesLogic.core.samples import ALL
+from RFTimeSeriesLogic.core.samples import ALL, zero_filled
 from RFTimeSeriesLogic.simulation.chance import band_noise, stream
 from RFTimeSeriesLogic.simulation.movement import heartbeat
 from RFTimeSeriesLogic.simulation.resampling import shifted_across_lines, shifted_along_lines
@@ -186,8 +186,7 @@ def _displaced(recording: Recording, away_mm: np.ndarray) -> Recording:
 
 def _rf(recording: Recording, lines: slice = ALL, samples: slice = ALL) -> np.ndarray:
     """A copy."""
-    rf = np.array(recording.samples[ALL, lines, samples], np.float32, order="C")
-    return rf if np.isfinite(rf.sum()) else np.nan_to_num(rf, posinf=0, neginf=0)
+    return zero_filled(np.array(recording.samples[ALL, lines, samples], np.float32, order="C"))
 
 
 def _times_s(recording: Recording) -> np.ndarray:
